@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(reconcl VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "CT, MRI and holography reconstruction on any OpenCL device")
+
+option(RECONCL_BUILD_IO "Build the file formats and the reconcl program" ON)
+option(RECONCL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RECONCL_BUILD_BENCH "Build the benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(RECONCL_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_subdirectory(src)
+if(RECONCL_BUILD_IO)
+  add_subdirectory(src/io)
+  add_subdirectory(src/cli)
+endif()
+if(RECONCL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(RECONCL_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,121 @@
+// Explicit vectors of LANES floats, for schedules that run on a CPU. With LANES of 1 they are plain
+// scalars, so the same code also compiles for GPUs and CUDA. Loads and stores take a pointer to
+// float in any address space, and need no alignment.
+
+#if LANES == 1
+
+typedef float floatv;
+typedef int intv;
+#define load_lanes(pointer) (*(pointer))
+#define store_lanes(value, pointer) (*(pointer) = (value))
+#define truncate_lanes(value) ((int)(value))
+#define float_lanes(value) ((float)(value))
+#define lane_indices() 0
+#define any_lane(condition) (condition)
+#define even_lanes(low, high) (low)
+#define odd_lanes(low, high) (high)
+#define zip_low_lanes(even, odd) (even)
+#define zip_high_lanes(even, odd) (odd)
+#define permute_lanes(table, indices) (table)
+
+#else
+
+#define JOIN_TOKENS(name, lanes) name##lanes
+#define JOIN(name, lanes) JOIN_TOKENS(name, lanes)
+
+typedef JOIN(float, LANES) floatv;
+typedef JOIN(int, LANES) intv;
+#define load_lanes(pointer) JOIN(vload, LANES)(0, pointer)
+#define store_lanes(value, pointer) JOIN(vstore, LANES)(value, 0, pointer)
+#define truncate_lanes(value) JOIN(convert_int, LANES)(value)
+#define float_lanes(value) JOIN(convert_float, LANES)(value)
+#define any_lane(condition) any(condition)
+
+#if LANES == 4
+#define EACH_LANE(f) f(0), f(1), f(2), f(3)
+#elif LANES == 8
+#define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#elif LANES == 16
+#define EACH_LANE(f)                                                                               \
+    f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), \
+        f(15)
+#else
+#error "LANES must be 1, 4, 8 or 16"
+#endif
+
+#define lane_indices() ((intv)(EACH_LANE()))
+
+// Of two vectors laid end to end, the even or odd elements; zipping undoes the pair.
+DEVICE floatv even_lanes(floatv low, floatv high) { return (floatv)(low.even, high.even); }
+DEVICE floatv odd_lanes(floatv low, floatv high) { return (floatv)(low.odd, high.odd); }
+
+DEVICE floatv zip_low_lanes(floatv even, floatv odd) {
+    floatv zipped;
+    zipped.even = even.lo;
+    zipped.odd = odd.lo;
+    return zipped;
+}
+
+DEVICE floatv zip_high_lanes(floatv even, floatv odd) {
+    floatv zipped;
+    zipped.even = even.hi;
+    zipped.odd = odd.hi;
+    return zipped;
+}
+
+// Lane i of the result is table[indices[i]], for indices in [0, LANES). Spelled with subscripts,
+// Clang makes it one instruction, whereas drivers implement shuffle() lane by lane.
+DEVICE floatv permute_lanes(floatv table, intv indices) {
+#ifdef __clang__
+#define PICK(lane) table[indices[lane]]
+    return (floatv)(EACH_LANE(PICK));
+#undef PICK
+#else
+    return shuffle(table, JOIN(as_uint, LANES)(indices));
+#endif
+}
+
+#endif
+
+// Reads only the first `count` floats, which may be any number, and leaves zero in other lanes.
+DEVICE floatv load_first_lanes(GLOBAL const float* source, int count) {
+    if (count >= LANES) {
+        return load_lanes(source);
+    }
+    float part[LANES] = {0.0f};
+    for (int lane = 0; lane < count; ++lane) {
+        part[lane] = source[lane];
+    }
+    return load_lanes(part);
+}
+
+DEVICE void store_first_lanes(floatv value, GLOBAL float* destination, int count) {
+    if (count >= LANES) {
+        store_lanes(value, destination);
+        return;
+    }
+    float part[LANES];
+    store_lanes(value, part);
+    for (int lane = 0; lane < count; ++lane) {
+        destination[lane] = part[lane];
+    }
+}
+
+#if LANES > 1
+// Transposes a square of LANES vectors. Each round rotates the bits of an element's index by one.
+DEVICE void transpose_lanes(floatv* rows) {
+    UNROLL
+    for (int round = 1; round < LANES; round *= 2) {
+        floatv next[LANES];
+        UNROLL
+        for (int pair = 0; pair < LANES / 2; ++pair) {
+            next[pair] = even_lanes(rows[2 * pair], rows[2 * pair + 1]);
+            next[pair + LANES / 2] = odd_lanes(rows[2 * pair], rows[2 * pair + 1]);
+        }
+        UNROLL
+        for (int row = 0; row < LANES; ++row) {
+            rows[row] = next[row];
+        }
+    }
+}
+#endif

@@ -1,0 +1,12 @@
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/reconcl)
+configure_package_config_file(cmake/reconcl-config.cmake.in
+  ${PROJECT_BINARY_DIR}/reconcl-config.cmake INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/reconcl-config-version.cmake
+  COMPATIBILITY SameMinorVersion)
+
+install(FILES ${PROJECT_BINARY_DIR}/reconcl-config.cmake
+              ${PROJECT_BINARY_DIR}/reconcl-config-version.cmake DESTINATION ${package_folder})
+install(DIRECTORY include/reconcl TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)

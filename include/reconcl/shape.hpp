@@ -1,0 +1,32 @@
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace reconcl {
+
+using Complex = std::complex<float>;
+
+/// The sizes of a C-order array, slowest axis first.
+using Shape = std::vector<std::size_t>;
+
+/// The product of the sizes. Throws if it passes 2^56, so that byte counts cannot overflow.
+[[nodiscard]] std::size_t element_count(const Shape& shape);
+
+/// The shape as messages print it: "181 x 2 x 640".
+[[nodiscard]] std::string to_string(const Shape& shape);
+
+/// The indices first, first + 1, ..., stop - 1.
+struct Range {
+    std::size_t first = 0;
+    std::size_t stop = 0;
+
+    [[nodiscard]] constexpr std::size_t size() const noexcept {
+        return stop > first ? stop - first : 0;
+    }
+    friend bool operator==(const Range&, const Range&) = default;
+};
+
+} // namespace reconcl

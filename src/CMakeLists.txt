@@ -1,0 +1,30 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(OpenCL 1.2 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
+
+file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/cl/*.cl ${PROJECT_SOURCE_DIR}/tuning/*.json)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(OUTPUT embedded_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
+          -DOUTPUT=embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${embedded_paths} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  COMMENT "Embedding kernels and tuning data"
+  VERBATIM)
+
+reconcl_library(reconcl reconcl)
+reconcl_sources(reconcl runtime runtime/opencl core operators operators/nufft operators/wavelet
+                solvers ct mri holo diagnostics diagnostics/families)
+target_sources(reconcl PRIVATE embedded_files.cpp)
+target_include_directories(reconcl SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+target_link_libraries(reconcl PRIVATE
+  fmt::fmt OpenCL::OpenCL Threads::Threads
+  $<BUILD_INTERFACE:Boost::headers>
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_compile_definitions(reconcl PRIVATE
+  RECONCL_VERSION="${PROJECT_VERSION}"
+  CL_TARGET_OPENCL_VERSION=120
+  BOOST_COMPUTE_MAX_CL_VERSION=102
+  BOOST_COMPUTE_THREAD_SAFE
+  BOOST_COMPUTE_HAVE_THREAD_LOCAL)

@@ -1,0 +1,110 @@
+// What the library needs of OpenCL or CUDA. Context validates every call, so a back end only
+// translates. Each object keeps alive whatever driver state it needs, and destroying one while
+// queued work uses it is safe.
+#pragma once
+
+#include "runtime/kernel_signature.hpp"
+
+#include <reconcl/device.hpp>
+#include <reconcl/kernel.hpp>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace reconcl::detail {
+
+class Backend;
+
+class Buffer {
+public:
+    explicit Buffer(const Backend& owner) : owner_(&owner) {}
+    virtual ~Buffer() = default;
+
+    [[nodiscard]] bool belongs_to(const Backend& backend) const { return owner_ == &backend; }
+
+private:
+    const Backend* owner_;
+};
+
+/// Host memory that the device transfers at full speed.
+class HostBuffer {
+public:
+    virtual ~HostBuffer() = default;
+    [[nodiscard]] virtual void* address() const = 0;
+};
+
+struct StagingPair {
+    std::unique_ptr<HostBuffer> host;
+    std::unique_ptr<Buffer> device;
+};
+
+struct KernelResources {
+    std::size_t group_size = 0; ///< The largest work-group that the kernel can run in.
+    std::size_t local_bytes = 0;
+};
+
+class BackendKernel {
+public:
+    virtual ~BackendKernel() = default;
+    [[nodiscard]] virtual KernelResources resources() const = 0;
+    virtual void launch(Extent groups, Extent group, std::span<const Argument> arguments) = 0;
+};
+
+class Module {
+public:
+    virtual ~Module() = default;
+    [[nodiscard]] virtual std::unique_ptr<BackendKernel>
+    kernel(const KernelSignature& signature) const = 0;
+    /// What Backend::load takes back.
+    [[nodiscard]] virtual std::string binary() const = 0;
+};
+
+/// A C-order array seen as (outer, length, inner), to be transformed along its middle axis.
+struct AxisLayout {
+    std::size_t outer = 1;
+    std::size_t length = 1;
+    std::size_t inner = 1;
+
+    [[nodiscard]] std::size_t size() const { return outer * length * inner; }
+};
+
+enum class Direction { forward, inverse };
+
+/// An unscaled, in-place Fourier transform along one axis.
+class AxisFft {
+public:
+    virtual ~AxisFft() = default;
+    virtual void run(View<Complex> data, Direction direction) = 0;
+    [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
+};
+
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    [[nodiscard]] virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
+    [[nodiscard]] virtual StagingPair allocate_staging(std::size_t bytes) = 0;
+
+    /// These two return when the host memory is free again.
+    virtual void write(const void* source, Bytes destination) = 0;
+    virtual void read(Bytes source, void* destination) = 0;
+
+    virtual void copy(Bytes source, Bytes destination) = 0;
+    virtual void zero(Bytes destination) = 0;
+    virtual void finish() = 0;
+
+    /// The complete text that this back end's compiler gets for a source in the kernel dialect.
+    [[nodiscard]] virtual std::string translate(std::string_view source) const = 0;
+    [[nodiscard]] virtual std::unique_ptr<Module> compile(std::string_view name,
+                                                          const std::string& translated) = 0;
+    [[nodiscard]] virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
+
+    /// A VkFFT plan that is not yet checked.
+    [[nodiscard]] virtual std::unique_ptr<AxisFft> plan_fft(AxisLayout layout) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Backend> open_backend(const Device& device);
+
+} // namespace reconcl::detail

@@ -1,0 +1,154 @@
+#include "runtime/host_pages.hpp"
+#include "runtime/opencl/compute.hpp"
+#include "runtime/opencl/opencl.hpp"
+
+namespace reconcl::detail::opencl {
+namespace {
+
+/// Memory that the driver allocated for transfers, mapped for as long as it lives.
+class PinnedBuffer final : public HostBuffer {
+public:
+    PinnedBuffer(compute::command_queue queue, std::size_t bytes)
+        : queue_(std::move(queue)),
+          memory_(queue_.get_context(), bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR),
+          address_(queue_.enqueue_map_buffer(memory_, CL_MAP_READ | CL_MAP_WRITE, 0, bytes)) {}
+    PinnedBuffer(const PinnedBuffer&) = delete;
+    PinnedBuffer& operator=(const PinnedBuffer&) = delete;
+    ~PinnedBuffer() override {
+        clEnqueueUnmapMemObject(queue_, memory_.get(), address_, 0, nullptr, nullptr);
+    }
+
+    [[nodiscard]] void* address() const override { return address_; }
+
+private:
+    compute::command_queue queue_;
+    compute::buffer memory_;
+    void* address_;
+};
+
+/// The host memory in which a CPU device's buffer lies.
+class SharedBuffer final : public HostBuffer {
+public:
+    explicit SharedBuffer(compute::buffer memory) : memory_(std::move(memory)) {}
+
+    [[nodiscard]] void* address() const override { return memory_.get_host_ptr(); }
+
+private:
+    compute::buffer memory_;
+};
+
+class ClBackend final : public Backend {
+public:
+    ClBackend(const compute::device& device, bool shares_host_memory)
+        : context_(device), queue_(context_, device), shares_host_memory_(shares_host_memory) {}
+    ClBackend(const ClBackend&) = delete;
+    ClBackend& operator=(const ClBackend&) = delete;
+    // Work that is still running when the process exits crashes some drivers.
+    ~ClBackend() override { clFinish(queue_); }
+
+    std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+        return std::make_unique<ClBuffer>(*this, create_buffer(bytes));
+    }
+
+    StagingPair allocate_staging(std::size_t bytes) override {
+        const compute::buffer memory = create_buffer(bytes);
+        StagingPair pair{nullptr, std::make_unique<ClBuffer>(*this, memory)};
+        if (shares_host_memory_) {
+            pair.host = std::make_unique<SharedBuffer>(memory);
+        } else {
+            pair.host = while_doing("pinning host memory",
+                                    [&] { return std::make_unique<PinnedBuffer>(queue_, bytes); });
+        }
+        return pair;
+    }
+
+    // A transfer between a buffer and the host memory that it lies in only synchronises.
+    void write(const void* source, Bytes destination) override {
+        while_doing("copying to the device", [&] {
+            queue_.enqueue_write_buffer(memory_of(destination), destination.offset,
+                                        destination.size, source);
+        });
+    }
+
+    void read(Bytes source, void* destination) override {
+        while_doing("copying from the device", [&] {
+            queue_.enqueue_read_buffer(memory_of(source), source.offset, source.size, destination);
+        });
+    }
+
+    void copy(Bytes source, Bytes destination) override {
+        while_doing("copying an array", [&] {
+            queue_.enqueue_copy_buffer(memory_of(source), memory_of(destination), source.offset,
+                                       destination.offset, source.size);
+        });
+    }
+
+    void zero(Bytes destination) override {
+        // Drivers fill one pattern at a time, so take the widest that fits.
+        static constexpr std::array<std::byte, 128> zeros{};
+        std::size_t pattern = zeros.size();
+        while ((destination.offset | destination.size) % pattern != 0) {
+            pattern /= 2;
+        }
+        while_doing("clearing an array", [&] {
+            queue_.enqueue_fill_buffer(memory_of(destination), zeros.data(), pattern,
+                                       destination.offset, destination.size);
+        });
+    }
+
+    void finish() override {
+        while_doing("waiting for the device", [&] { check(clFinish(queue_)); });
+    }
+
+    [[nodiscard]] std::string translate(std::string_view source) const override {
+        return opencl::translate(source);
+    }
+
+    std::unique_ptr<Module> compile(std::string_view name, const std::string& translated) override {
+        return compile_module(queue_, name, translated);
+    }
+
+    std::unique_ptr<Module> load(const std::string& binary) override {
+        return load_module(queue_, binary);
+    }
+
+    std::unique_ptr<AxisFft> plan_fft(AxisLayout layout) override {
+        return while_doing("planning an FFT", [&] { return plan_vkfft(queue_, layout); });
+    }
+
+private:
+    compute::buffer create_buffer(std::size_t bytes) {
+        return while_doing("allocating an array", [&] {
+            if (!shares_host_memory_) {
+                return compute::buffer(context_, bytes);
+            }
+            // The driver frees the pages, since queued work may outlive the array.
+            auto pages = std::make_unique<HostPages>(allocate_pages(bytes));
+            compute::buffer memory(context_, bytes, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                   pages->get());
+            memory.set_destructor_callback(
+                [](cl_mem, void* owned) {
+                    std::default_delete<HostPages>()(static_cast<HostPages*>(owned));
+                },
+                pages.release());
+            return memory;
+        });
+    }
+
+    compute::context context_;
+    compute::command_queue queue_;
+    bool shares_host_memory_;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> open(const Device& device) {
+    require(device.handle != 0, "a Device must come from list_devices or select_devices");
+    return while_doing("opening " + device.name, [&] {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle is an opaque driver pointer
+        const compute::device opened(reinterpret_cast<cl_device_id>(device.handle));
+        return std::make_unique<ClBackend>(opened, device.shares_host_memory);
+    });
+}
+
+} // namespace reconcl::detail::opencl

@@ -1,0 +1,114 @@
+#include "runtime/opencl/compute.hpp"
+
+#include <boost/compute/kernel.hpp>
+#include <boost/compute/program.hpp>
+
+#include <array>
+
+namespace reconcl::detail::opencl {
+namespace {
+
+// Some drivers print warnings to the process's stderr unless told not to.
+constexpr const char* build_options = "-cl-std=CL1.2 -w";
+
+class ClKernel final : public BackendKernel {
+public:
+    ClKernel(compute::command_queue queue, compute::kernel kernel, std::string_view name)
+        : queue_(std::move(queue)), kernel_(std::move(kernel)),
+          activity_(fmt::format("launching kernel {}", name)) {}
+
+    [[nodiscard]] KernelResources resources() const override {
+        return while_doing(activity_, [&] {
+            const compute::device device = queue_.get_device();
+            return KernelResources{
+                kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE),
+                kernel_.get_work_group_info<cl_ulong>(device, CL_KERNEL_LOCAL_MEM_SIZE)};
+        });
+    }
+
+    void launch(Extent groups, Extent group, std::span<const Argument> arguments) override {
+        const std::array local{group.x, group.y, group.z};
+        const std::array global{groups.x * group.x, groups.y * group.y, groups.z * group.z};
+        while_doing(activity_, [&] {
+            set_arguments(arguments);
+            check(clEnqueueNDRangeKernel(queue_, kernel_, 3, nullptr, global.data(), local.data(),
+                                         0, nullptr, nullptr));
+        });
+    }
+
+private:
+    void set_arguments(std::span<const Argument> arguments) {
+        std::size_t index = 0;
+        for (const Argument& argument : arguments) {
+            if (argument.kind != ArgumentKind::pointer) {
+                kernel_.set_arg(index++, argument.value_size, argument.value);
+                continue;
+            }
+            cl_mem memory =
+                argument.memory.buffer != nullptr ? memory_of(argument.memory).get() : nullptr;
+            kernel_.set_arg(index++, sizeof(cl_mem), static_cast<const void*>(&memory));
+            kernel_.set_arg(index++, cl_ulong{argument.memory.offset});
+        }
+    }
+
+    compute::command_queue queue_;
+    compute::kernel kernel_;
+    std::string activity_;
+};
+
+class ClModule final : public Module {
+public:
+    ClModule(compute::command_queue queue, compute::program program)
+        : queue_(std::move(queue)), program_(std::move(program)) {}
+
+    [[nodiscard]] std::unique_ptr<BackendKernel>
+    kernel(const KernelSignature& signature) const override {
+        return while_doing("loading kernel " + signature.name, [&] {
+            return std::make_unique<ClKernel>(queue_, program_.create_kernel(signature.name),
+                                              signature.name);
+        });
+    }
+
+    [[nodiscard]] std::string binary() const override {
+        const auto bytes = while_doing("saving a program", [&] { return program_.binary(); });
+        return {bytes.begin(), bytes.end()};
+    }
+
+private:
+    compute::command_queue queue_;
+    compute::program program_;
+};
+
+/// Boost.Compute's own build() prints the log in debug builds.
+cl_int build(const compute::program& program) {
+    return clBuildProgram(program, 0, nullptr, build_options, nullptr, nullptr);
+}
+
+} // namespace
+
+std::unique_ptr<Module> compile_module(const compute::command_queue& queue, std::string_view name,
+                                       const std::string& source) {
+    return while_doing(fmt::format("compiling {}", name), [&] {
+        auto program = compute::program::create_with_source(source, queue.get_context());
+        const cl_int status = build(program);
+        if (status == CL_BUILD_PROGRAM_FAILURE) {
+            fail(ErrorCode::device_failure, "{} does not compile for {}:\n{}", name,
+                 queue.get_device().name(), program.build_log());
+        }
+        check(status);
+        return std::make_unique<ClModule>(queue, std::move(program));
+    });
+}
+
+std::unique_ptr<Module> load_module(const compute::command_queue& queue,
+                                    const std::string& binary) {
+    return while_doing("loading a cached program", [&] {
+        auto program = compute::program::create_with_binary(
+            reinterpret_cast<const unsigned char*>(binary.data()), binary.size(),
+            queue.get_context());
+        check(build(program));
+        return std::make_unique<ClModule>(queue, std::move(program));
+    });
+}
+
+} // namespace reconcl::detail::opencl

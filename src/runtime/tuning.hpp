@@ -1,0 +1,16 @@
+#pragma once
+
+#include <reconcl/context.hpp>
+
+namespace reconcl::detail {
+
+/// The values of tuning/FAMILY.json for a device: its profile's section, overlaid on a real GPU by
+/// the vendor's and then by those of each entry of "devices" that is part of the device's name.
+/// LANES of 0 stands for the device's own vector width.
+[[nodiscard]] Defines shipped_tuning(std::string_view family, const Device& device,
+                                     Profile profile);
+
+/// Replaces values of `values`. A name that the family does not have is an error.
+void overlay_tuning(std::string_view family, const Defines& changes, Defines& values);
+
+} // namespace reconcl::detail

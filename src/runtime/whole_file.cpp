@@ -1,0 +1,42 @@
+#include "runtime/whole_file.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <random>
+
+namespace reconcl::detail {
+
+std::optional<std::string> read_whole_file(const std::filesystem::path& path) {
+    std::error_code error;
+    const auto size = std::filesystem::file_size(path, error);
+    if (error) {
+        return std::nullopt;
+    }
+    std::string bytes(size, '\0');
+    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+        return std::nullopt;
+    }
+    return bytes;
+}
+
+bool replace_whole_file(const std::filesystem::path& path, std::string_view bytes) {
+    std::error_code error;
+    std::filesystem::create_directories(path.parent_path(), error);
+    std::filesystem::path draft = path;
+    draft += fmt::format(".{:08x}.part", std::random_device()());
+
+    std::ofstream file(draft, std::ios::binary);
+    file.write(bytes.data(), std::ssize(bytes));
+    file.close();
+    if (file) {
+        std::filesystem::rename(draft, path, error);
+        if (!error) {
+            return true;
+        }
+    }
+    std::filesystem::remove(draft, error);
+    return false;
+}
+
+} // namespace reconcl::detail

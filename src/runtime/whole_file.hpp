@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace reconcl::detail {
+
+/// The bytes of a small file, if it can be read.
+[[nodiscard]] std::optional<std::string> read_whole_file(const std::filesystem::path& path);
+
+/// Writes beside `path` and renames, so that other processes see the old file or the new one.
+/// Creates missing folders, and returns whether it succeeded.
+[[nodiscard]] bool replace_whole_file(const std::filesystem::path& path, std::string_view bytes);
+
+} // namespace reconcl::detail
