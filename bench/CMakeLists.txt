@@ -1,0 +1,9 @@
+# One program for each .cpp file here: bench/fft.cpp becomes bin/bench_fft.
+file(GLOB benchmarks CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS benchmarks)
+  cmake_path(GET source STEM name)
+  add_executable(bench_${name} ${source})
+  reconcl_sources(bench_${name})
+  target_link_libraries(bench_${name} PRIVATE reconcl::reconcl fmt::fmt
+                        $<TARGET_NAME_IF_EXISTS:reconcl::io>)
+endforeach()

@@ -1,0 +1,46 @@
+// LANES complex numbers, with real and imaginary parts apart so that arithmetic needs no shuffles.
+
+#include "prelude/lanes.cl"
+
+typedef struct {
+    floatv re;
+    floatv im;
+} complexv;
+
+DEVICE complexv make_complexv(floatv re, floatv im) {
+    complexv value;
+    value.re = re;
+    value.im = im;
+    return value;
+}
+
+DEVICE complexv add_lanes(complexv a, complexv b) {
+    return make_complexv(a.re + b.re, a.im + b.im);
+}
+
+DEVICE complexv subtract_lanes(complexv a, complexv b) {
+    return make_complexv(a.re - b.re, a.im - b.im);
+}
+
+// sum + weight * a
+DEVICE complexv add_scaled_lanes(complexv sum, float weight, complexv a) {
+    return make_complexv(sum.re + weight * a.re, sum.im + weight * a.im);
+}
+
+DEVICE complexv times_i(complexv a) { return make_complexv(-a.im, a.re); }
+
+DEVICE complexv times_complex(complexv a, float2 factor) {
+    return make_complexv(a.re * factor.x - a.im * factor.y, a.re * factor.y + a.im * factor.x);
+}
+
+// The first `count` of LANES consecutive complex numbers, given as pairs of floats.
+DEVICE complexv load_complex_lanes(GLOBAL const float* source, int count) {
+    const floatv low = load_first_lanes(source, 2 * count);
+    const floatv high = load_first_lanes(source + LANES, 2 * count - LANES);
+    return make_complexv(even_lanes(low, high), odd_lanes(low, high));
+}
+
+DEVICE void store_complex_lanes(complexv value, GLOBAL float* destination, int count) {
+    store_first_lanes(zip_low_lanes(value.re, value.im), destination, 2 * count);
+    store_first_lanes(zip_high_lanes(value.re, value.im), destination + LANES, 2 * count - LANES);
+}

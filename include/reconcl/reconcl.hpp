@@ -1,0 +1,9 @@
+// The whole C++ interface of reconcl::reconcl. File formats are in <reconcl/io.hpp>.
+#pragma once
+
+#include <reconcl/context.hpp>
+#include <reconcl/error.hpp>
+#include <reconcl/fft.hpp>
+#include <reconcl/progress.hpp>
+#include <reconcl/stack.hpp>
+#include <reconcl/version.hpp>

@@ -1,0 +1,102 @@
+#include <reconcl/fft.hpp>
+
+#include "core/fft_check.hpp"
+#include "core/lane_fft.hpp"
+#include "runtime/fail.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace reconcl {
+namespace {
+
+using detail::AxisFft;
+using detail::AxisLayout;
+
+std::unique_ptr<AxisFft> plan_checked_vkfft(const Context& context, AxisLayout layout) {
+    auto plan = context.backend().plan_fft(layout);
+    if (!detail::gives_known_answer(context, *plan, layout)) {
+        fail(ErrorCode::device_failure,
+             "the driver of {} computes a wrong FFT of length {}: update it, or use a size with "
+             "small prime factors",
+             context.device().name, layout.length);
+    }
+    return plan;
+}
+
+std::unique_ptr<AxisFft> plan_axis(const Context& context, AxisLayout layout) {
+    // Beyond these the lane transform outgrows the cache, or loses to Bluestein's method.
+    const std::size_t prime = detail::largest_prime_factor(layout.length);
+    const bool lanes_are_fast = layout.length <= 65536 && prime <= 2048;
+    const bool lanes_are_usable = layout.length <= (1U << 20U) && prime <= 16384;
+
+    if (context.tuning("fft").at("VKFFT") != 0 || !lanes_are_fast) {
+        try {
+            return plan_checked_vkfft(context, layout);
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::device_failure || !lanes_are_usable) {
+                throw;
+            }
+            context.log(LogLevel::warning, fmt::format("taking a slower FFT, as {}", error.what()));
+        }
+    }
+    return detail::plan_lane_fft(context, layout);
+}
+
+std::vector<std::size_t> every_axis(const Shape& shape) {
+    std::vector<std::size_t> axes(shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+    return axes;
+}
+
+} // namespace
+
+std::size_t next_fast_size(std::size_t size) {
+    size = std::max<std::size_t>(size, 1);
+    while (detail::largest_prime_factor(size) > 7) {
+        ++size;
+    }
+    return size;
+}
+
+Fft::Fft(const Context& context, const Shape& shape) : Fft(context, shape, every_axis(shape)) {}
+
+Fft::Fft(const Context& context, const Shape& shape, const std::vector<std::size_t>& axes)
+    : shape_(shape) {
+    const std::size_t size = element_count(shape);
+    require(size > 0, "FFT: the shape {} is empty", to_string(shape));
+    for (const std::size_t axis : axes) {
+        require(axis < shape.size(), "FFT: the shape {} has no axis {}", to_string(shape), axis);
+        require(std::ranges::count(axes, axis) == 1, "FFT: axis {} is listed twice", axis);
+    }
+    std::size_t inner = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0; inner *= shape[axis]) {
+        if (shape[axis] > 1 && std::ranges::find(axes, axis) != axes.end()) {
+            passes_.push_back(plan_axis(context, {size / inner / shape[axis], shape[axis], inner}));
+        }
+    }
+}
+
+void Fft::forward(View<Complex> data) const {
+    require_size("FFT: the data", data.size(), element_count(shape_));
+    for (const auto& pass : passes_) {
+        pass->run(data, detail::Direction::forward);
+    }
+}
+
+void Fft::inverse(View<Complex> data) const {
+    require_size("FFT: the data", data.size(), element_count(shape_));
+    for (const auto& pass : passes_) {
+        pass->run(data, detail::Direction::inverse);
+    }
+}
+
+std::size_t Fft::memory_bytes() const {
+    std::size_t bytes = 0;
+    for (const auto& pass : passes_) {
+        bytes += pass->memory_bytes();
+    }
+    return bytes;
+}
+
+} // namespace reconcl

@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(test_support OBJECT)
+reconcl_sources(test_support support reference)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC reconcl::reconcl fmt::fmt GTest::gtest GTest::gmock
+                      rapidcheck)
+# The float64 references do heavy sums; the tests themselves only need to compile quickly.
+set(test_flags $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+
+# The tests of one folder become bin/test_<folder>, which runs once under each of PROFILES.
+function(reconcl_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PROFILES;LIBRARIES")
+  file(GLOB present CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT present)
+    return()
+  endif()
+  add_executable(test_${folder})
+  reconcl_sources(test_${folder} ${folder})
+  target_compile_options(test_${folder} PRIVATE ${test_flags})
+  target_link_libraries(test_${folder} PRIVATE test_support GTest::gmock_main ${arg_LIBRARIES})
+  foreach(profile IN LISTS arg_PROFILES)
+    add_test(NAME ${folder}.${profile} COMMAND test_${folder})
+    set_tests_properties(${folder}.${profile} PROPERTIES ENVIRONMENT RECONCL_PROFILE=${profile})
+  endforeach()
+endfunction()
+
+reconcl_tests(runtime PROFILES cpu gpu)
+
+reconcl_tests(core PROFILES cpu gpu)
+
+reconcl_tests(operators PROFILES cpu gpu)
+
+reconcl_tests(nufft PROFILES cpu gpu)
+
+reconcl_tests(wavelet PROFILES cpu gpu)
+
+reconcl_tests(solvers PROFILES cpu gpu)
+
+reconcl_tests(ct PROFILES cpu gpu)

@@ -1,0 +1,137 @@
+#include <reconcl/fft.hpp>
+
+#include "core/fft_check.hpp"
+#include "core/lane_fft.hpp"
+#include "reference/dft.hpp"
+#include "support/support.hpp"
+
+#include <clocale>
+
+namespace reconcl::test {
+namespace {
+
+using Axes = std::vector<std::size_t>;
+
+/// The summed error of the two directions, on a view that starts inside its array.
+double fft_error(const Context& device, const Shape& shape, const Axes& axes) {
+    const auto signal = random_complexes(element_count(shape), 1);
+    const reference::Signal exact(signal.begin(), signal.end());
+    const Fft fft(device, shape, axes);
+
+    auto first = device.allocate<Complex>(signal.size() + 3);
+    const auto data = first.view().subview(3, signal.size());
+    device.upload(signal, data);
+    fft.forward(data);
+    auto second = device.upload(signal);
+    fft.inverse(second);
+    return relative_error(device.download(data), reference::dft(exact, shape, axes, -1)) +
+           relative_error(device.download(second), reference::dft(exact, shape, axes, +1));
+}
+
+TEST(Fft, SmallCaseOnPaper) {
+    auto data = context().upload(std::vector<Complex>{1, 2, 3, 4});
+    Fft(context(), {4}).forward(data);
+    EXPECT_LT(
+        relative_error(context().download(data), std::vector<Complex>{10, {-2, 2}, -2, {-2, -2}}),
+        1e-7);
+}
+
+TEST(Fft, MatchesTheDirectSumOnThreeUnequalAxes) {
+    EXPECT_LT(fft_error(context(), {2, 6, 35, 20}, {1, 2, 3}), 2e-6);
+}
+
+TEST(Fft, MatchesTheDirectSumAtPrimeSizes) {
+    EXPECT_LT(fft_error(context(), {641, 367}, {0, 1}), 4e-6);
+}
+
+TEST(Fft, MatchesTheDirectSumAtALargePrime) { EXPECT_LT(fft_error(context(), {2053}, {0}), 4e-6); }
+
+TEST(Fft, LaneScheduleMatchesTheDirectSumForAnyShapeAndAxes) {
+    const Context lanes(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    EXPECT_TRUE(holds_for(60, [&] {
+        const Shape shape{Draw::size(1, 20), Draw::size(1, 130), Draw::size(1, 20)};
+        Axes axes{1};
+        for (const std::size_t axis : {0, 2}) {
+            if (Draw::size(0, 1) == 1) {
+                axes.push_back(axis);
+            }
+        }
+        return within(fft_error(lanes, shape, axes), 2e-6);
+    }));
+}
+
+TEST(Fft, InverseIsTheAdjoint) {
+    const auto x = random_complexes(35 * 20, 2);
+    const auto y = random_complexes(35 * 20, 3);
+    const Fft fft(context(), {35, 20}, {1});
+    auto forward = context().upload(x);
+    auto inverse = context().upload(y);
+    fft.forward(forward);
+    fft.inverse(inverse);
+    const auto left = inner_product(context().download(forward), y);
+    EXPECT_LT(std::abs(left - inner_product(x, context().download(inverse))),
+              1e-5 * std::abs(left));
+}
+
+TEST(Fft, PlansUnderADecimalCommaAndKeepsTheLocale) {
+    if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) {
+        GTEST_SKIP() << "the de_DE.UTF-8 locale is not installed";
+    }
+    const Context vkfft(context().device(), {.tuning = {{"fft", {{"VKFFT", 1}}}},
+                                             .log = [](LogLevel level, std::string_view message) {
+                                                 EXPECT_NE(level, LogLevel::warning) << message;
+                                             }});
+    const double error = fft_error(vkfft, {3, 60}, {1});
+    const std::string locale = std::setlocale(LC_ALL, nullptr);
+    std::setlocale(LC_ALL, "C");
+    EXPECT_LT(error, 2e-6);
+    EXPECT_EQ(locale, "de_DE.UTF-8");
+}
+
+TEST(Fft, TheCheckCatchesAPlanForAnotherLayout) {
+    const auto plan = detail::plan_lane_fft(context(), {4, 6, 1});
+    EXPECT_TRUE(detail::gives_known_answer(context(), *plan, {4, 6, 1}));
+    EXPECT_FALSE(detail::gives_known_answer(context(), *plan, {1, 6, 4}));
+}
+
+TEST(Fft, RefusesBadShapesAndSizes) {
+    constexpr auto bad = ErrorCode::invalid_argument;
+    EXPECT_TRUE(fails_with(bad, "empty", [] { Fft(context(), {4, 0}); }));
+    EXPECT_TRUE(fails_with(bad, "no axis 2", [] { Fft(context(), {4, 4}, {2}); }));
+    EXPECT_TRUE(fails_with(bad, "twice", [] { Fft(context(), {4, 4}, {1, 1}); }));
+    auto data = context().allocate<Complex>(5);
+    EXPECT_TRUE(fails_with(bad, "4 elements, not 5", [&] { Fft(context(), {4}).forward(data); }));
+}
+
+TEST(Fft, FastSizesHaveSmallFactors) {
+    EXPECT_EQ(next_fast_size(0), 1);
+    EXPECT_EQ(next_fast_size(11), 12);
+    EXPECT_EQ(next_fast_size(1025), 1029);
+}
+
+TEST(RealFft, MatchesTheDirectSumAtEvenAndOddLengths) {
+    for (const std::size_t length : {1, 2, 12, 15}) {
+        const Shape shape{2, 5, length};
+        const auto signal = random_reals(element_count(shape), 4);
+        const auto full = reference::dft({signal.begin(), signal.end()}, shape, {1, 2}, -1);
+        reference::Signal kept;
+        std::vector<double> scaled;
+        for (std::size_t i = 0; i < full.size(); ++i) {
+            if (i % length <= length / 2) {
+                kept.push_back(full[i]);
+            }
+            scaled.push_back(5.0 * double(length) * signal[i]);
+        }
+
+        RealFft fft(context(), shape, 2);
+        auto spectrum = context().allocate<Complex>(element_count(fft.spectrum_shape()));
+        fft.forward(context().upload(signal), spectrum);
+        EXPECT_LT(relative_error(context().download(spectrum), kept), 1e-6) << length;
+        auto back = context().allocate<float>(signal.size());
+        fft.inverse(spectrum, back);
+        EXPECT_LT(relative_error(context().download(back), scaled), 1e-6) << length;
+    }
+}
+
+} // namespace
+} // namespace reconcl::test
