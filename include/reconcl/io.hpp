@@ -1,0 +1,8 @@
+// The interface of reconcl::io, the file formats.
+#pragma once
+
+#include <reconcl/io/angles.hpp>
+#include <reconcl/io/array_file.hpp>
+#include <reconcl/io/output_file.hpp>
+#include <reconcl/io/preview.hpp>
+#include <reconcl/io/scan.hpp>

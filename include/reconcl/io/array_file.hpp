@@ -1,0 +1,55 @@
+#pragma once
+
+#include <reconcl/stack.hpp>
+
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace reconcl::io {
+
+enum class SampleKind { integer, real, complex };
+
+struct ArrayInfo {
+    Shape shape; ///< In C order.
+    SampleKind kind = SampleKind::real;
+    std::optional<std::array<double, 3>> voxel; ///< x, y, z, where it is known.
+};
+
+/// An array in a file, read in parts and converted to float32 or complex64. As a stack, its last
+/// two axes are the rows and columns and all others the frames.
+class ArrayReader : public StackReader {
+public:
+    [[nodiscard]] virtual const ArrayInfo& info() const = 0;
+
+    [[nodiscard]] StackShape stack_shape() const final;
+    [[nodiscard]] bool holds_integers() const final { return info().kind == SampleKind::integer; }
+
+    /// The whole array. Complex samples are an error.
+    [[nodiscard]] std::vector<float> read_real();
+    /// The whole array. Real samples get a zero imaginary part.
+    [[nodiscard]] std::vector<Complex> read_complex();
+};
+
+/// An array on its way to a file, which appears at commit() or not at all. Complex frames are
+/// passed to write() as pairs of floats.
+class ArrayWriter : public StackWriter {
+public:
+    /// Puts the finished file in place. It is an error if a frame is missing.
+    virtual void commit() = 0;
+};
+
+/// The extension, in any letter case, chooses the format. A folder is a stack of its images.
+[[nodiscard]] std::unique_ptr<ArrayReader> open_array(const std::filesystem::path& path);
+[[nodiscard]] std::unique_ptr<ArrayWriter> create_array(const std::filesystem::path& path,
+                                                        const ArrayInfo& info);
+
+void write_array(const std::filesystem::path& path, const Shape& shape,
+                 std::span<const float> samples);
+void write_array(const std::filesystem::path& path, const Shape& shape,
+                 std::span<const Complex> samples);
+
+} // namespace reconcl::io

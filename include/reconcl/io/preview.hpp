@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace reconcl::io {
+
+/// The bytes of a grey PNG of an image, row 0 at the top, with a window that ignores outliers.
+[[nodiscard]] std::string encode_preview(std::span<const float> image, std::size_t rows,
+                                         std::size_t columns);
+
+} // namespace reconcl::io

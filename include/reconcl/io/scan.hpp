@@ -1,0 +1,28 @@
+#pragma once
+
+#include <reconcl/stack.hpp>
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+namespace reconcl::io {
+
+/// What a CT file holds. All but the projections may be missing.
+struct Scan {
+    std::unique_ptr<StackReader> projections; ///< (view, row, column)
+    std::unique_ptr<StackReader> flats;
+    std::unique_ptr<StackReader> darks;
+    std::vector<double> angles; ///< Degrees, one for each view.
+    bool is_sinogram = false;   ///< The file is 2-D, (view, column), and is given one row.
+};
+
+/// Opens DataExchange HDF5, or any 2-D or 3-D array that open_array reads.
+[[nodiscard]] Scan open_scan(const std::filesystem::path& path);
+
+/// Opens flat or dark frames for projections of `shape`: one frame or a stack of them. For
+/// projections with one row, a 1-D array is one frame and a 2-D array is (frame, column).
+[[nodiscard]] std::unique_ptr<StackReader> open_calibration(const std::filesystem::path& path,
+                                                            StackShape shape);
+
+} // namespace reconcl::io

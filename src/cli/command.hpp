@@ -1,0 +1,56 @@
+// A command is a table of its arguments and one function. Only main.cpp knows the parser.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace reconcl::cli {
+
+struct Option {
+    std::string name;  ///< "--center" for a flag, "INPUT" for a positional argument.
+    std::string value; ///< How the help names the value, or empty for a switch.
+    std::string help;
+    bool required = false;
+    bool repeats = false;
+};
+
+/// The text that the user gave, by option name. Switches have the value "".
+class Arguments {
+public:
+    void add(const std::string& name, std::string value) {
+        values_[name].push_back(std::move(value));
+    }
+
+    [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
+
+    /// For a required option, or after has().
+    [[nodiscard]] const std::string& operator[](const std::string& name) const {
+        return values_.at(name).front();
+    }
+
+    [[nodiscard]] std::optional<std::string> find(const std::string& name) const {
+        return has(name) ? std::optional((*this)[name]) : std::nullopt;
+    }
+
+    [[nodiscard]] std::vector<std::string> all(const std::string& name) const {
+        return has(name) ? values_.at(name) : std::vector<std::string>();
+    }
+
+private:
+    std::map<std::string, std::vector<std::string>> values_;
+};
+
+struct Command {
+    std::string group; ///< "ct" in `reconcl ct recon`, or empty.
+    std::string name;
+    std::string summary;
+    std::vector<Option> options;
+    std::function<void(const Arguments&)> run; ///< Fails by throwing an Error.
+};
+
+Command devices_command();
+
+} // namespace reconcl::cli

@@ -1,0 +1,167 @@
+#include "cli/job.hpp"
+
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "runtime/fail.hpp"
+#include "runtime/names.hpp"
+
+#include <reconcl/io/preview.hpp>
+#include <reconcl/version.hpp>
+
+#include <nlohmann/json.hpp>
+
+namespace reconcl::cli {
+
+/// Passes frames on to a file, and keeps the middle one.
+class Job::Output final : public StackWriter {
+public:
+    Output(const std::filesystem::path& path, const io::ArrayInfo& info)
+        : file_(io::create_array(path, info)), complex_(info.kind == io::SampleKind::complex),
+          shape_(as_stack(info.shape)) {}
+
+    void write(Range frames, std::span<const float> block) override {
+        file_->write(frames, block);
+        const std::size_t middle = shape_.frames / 2;
+        if (frames.first <= middle && middle < frames.stop) {
+            const std::size_t frame_size = block.size() / frames.size();
+            keep(block.subspan((middle - frames.first) * frame_size, frame_size));
+        }
+    }
+
+    [[nodiscard]] std::size_t frames() const { return shape_.frames; }
+    [[nodiscard]] std::string preview() const {
+        return io::encode_preview(middle_, shape_.rows, shape_.columns);
+    }
+    void commit() { file_->commit(); }
+
+private:
+    void keep(std::span<const float> frame) {
+        middle_.resize(shape_.rows * shape_.columns);
+        for (std::size_t i = 0; i < middle_.size(); ++i) {
+            middle_[i] = complex_ ? std::hypot(frame[2 * i], frame[2 * i + 1]) : frame[i];
+        }
+    }
+
+    std::unique_ptr<io::ArrayWriter> file_;
+    bool complex_;
+    StackShape shape_;
+    std::vector<float> middle_;
+};
+
+std::vector<Option> with_job_options(std::vector<Option> options) {
+    options.insert(
+        options.end(),
+        {{"--device", "SELECTOR", "An index, gpu, cpu, opencl, cuda, or part of a device's name"},
+         {"--memory", "SIZE", "The most memory to work in, such as 512M"},
+         {"--preview", "FILE.png", "Also write a picture of the middle of the output"},
+         {"--report", "FILE.json", "Also write the device, the times and the values used"}});
+    return options;
+}
+
+Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs)
+    : arguments_(arguments), progress_(terminal_progress()) {
+    total_time_.emplace(times_["total"]);
+    if (const auto memory = arguments.find("--memory")) {
+        memory_budget_ = parse_bytes("--memory", *memory);
+    }
+    std::vector<std::string> taken = inputs;
+    for (const std::string output : {"OUTPUT", "--preview", "--report"}) {
+        for (const std::string& other : taken) {
+            require(!arguments.has(output) || !arguments.has(other) ||
+                        !io::would_overwrite(arguments[output], arguments[other]),
+                    "{} would overwrite {} ({})", output, other,
+                    arguments.find(other).value_or(""));
+        }
+        taken.push_back(output);
+    }
+    catch_interrupts();
+    if (const auto preview = arguments.find("--preview")) {
+        require(lower_case(*preview).ends_with(".png"), "--preview: {} must end in .png", *preview);
+        preview_file_.emplace(*preview);
+    }
+    if (const auto report = arguments.find("--report")) {
+        report_file_.emplace(*report);
+    }
+}
+
+const Context& Job::context() {
+    if (!context_) {
+        const auto timer = time("open_device");
+        const auto log = [this](LogLevel level, std::string_view message) {
+            if (level == LogLevel::warning) {
+                warn(message);
+            }
+        };
+        context_.emplace(arguments_.find("--device").value_or(""), ContextOptions{.log = log});
+        catch_interrupts();
+    }
+    return *context_;
+}
+
+StackWriter& Job::create_output(const io::ArrayInfo& info) {
+    output_ = std::make_shared<Output>(arguments_["OUTPUT"], info);
+    record("shape", info.shape);
+    return *output_;
+}
+
+void Job::write_output(const Shape& shape, std::span<const float> samples) {
+    const auto timer = time("write");
+    StackWriter& output = create_output({shape, io::SampleKind::real});
+    output.write({0, output_->frames()}, samples);
+}
+
+void Job::write_output(const Shape& shape, std::span<const Complex> samples) {
+    const auto timer = time("write");
+    StackWriter& output = create_output({shape, io::SampleKind::complex});
+    output.write({0, output_->frames()},
+                 {reinterpret_cast<const float*>(samples.data()), 2 * samples.size()});
+}
+
+void Job::record(const std::string& name, ReportValue value) { values_[name] = std::move(value); }
+
+void Job::record(const StageTimes& times) {
+    for (const auto& [stage, seconds] : times) {
+        times_[stage] += seconds;
+    }
+}
+
+void Job::warn(std::string_view message) {
+    warnings_.emplace_back(message);
+    print_message(fmt::format("warning: {}", message));
+}
+
+std::string Job::report_text() {
+    nlohmann::json report{{"format_version", 1},
+                          {"reconcl", version()},
+                          {"device", context().device().name},
+                          {"backend", to_string(context().device().backend)},
+                          {"profile", to_string(context().profile())},
+                          {"peak_device_bytes", context().statistics().peak_bytes},
+                          {"seconds", times_},
+                          {"warnings", warnings_}};
+    for (const auto& [name, value] : values_) {
+        report[name] = std::visit([](const auto& held) { return nlohmann::json(held); }, value);
+    }
+    return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+void Job::finish() {
+    // Write everything before anything is renamed, so that a full disk changes nothing.
+    if (preview_file_) {
+        const auto timer = time("preview");
+        preview_file_->write(output_->preview());
+    }
+    total_time_.reset();
+    if (report_file_) {
+        report_file_->write(report_text());
+    }
+    report_progress(progress_, "writing", 1);
+    output_->commit();
+    for (auto* file : {&preview_file_, &report_file_}) {
+        if (file->has_value()) {
+            (*file)->commit();
+        }
+    }
+}
+
+} // namespace reconcl::cli

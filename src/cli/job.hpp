@@ -1,0 +1,67 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+#include <reconcl/context.hpp>
+#include <reconcl/io/array_file.hpp>
+#include <reconcl/io/output_file.hpp>
+#include <reconcl/progress.hpp>
+#include <reconcl/stage_times.hpp>
+
+#include <cstdint>
+#include <variant>
+
+namespace reconcl::cli {
+
+/// A command's own options, then --device, --memory, --preview and --report.
+[[nodiscard]] std::vector<Option> with_job_options(std::vector<Option> options);
+
+using ReportValue = std::variant<std::string, double, std::size_t, bool, std::vector<double>,
+                                 std::vector<std::size_t>, std::vector<std::string>>;
+
+/// What every computing command shares: the device, the output with its preview, and the report.
+class Job {
+public:
+    /// `inputs` names the options that hold input files, which no output may replace.
+    Job(const Arguments& arguments, const std::vector<std::string>& inputs);
+
+    /// Opens the device on the first call, so that bad input is reported without one.
+    [[nodiscard]] const Context& context();
+    /// The value of --memory, or zero.
+    [[nodiscard]] std::uint64_t memory_budget() const { return memory_budget_; }
+    [[nodiscard]] const Progress& progress() const { return progress_; }
+
+    /// Begins the file OUTPUT. The preview shows its middle frame, as magnitude if complex.
+    [[nodiscard]] StackWriter& create_output(const io::ArrayInfo& info);
+    void write_output(const Shape& shape, std::span<const float> samples);
+    void write_output(const Shape& shape, std::span<const Complex> samples);
+
+    void record(const std::string& name, ReportValue value);
+    void record(const StageTimes& times);
+    /// Counts the time until the result is destroyed toward a stage.
+    [[nodiscard]] ScopedTimer time(const std::string& stage) { return ScopedTimer(times_[stage]); }
+    /// Tells the user, and notes it in the report.
+    void warn(std::string_view message);
+
+    /// Puts all files in place. Without it none appears.
+    void finish();
+
+private:
+    class Output;
+
+    [[nodiscard]] std::string report_text();
+
+    const Arguments& arguments_;
+    std::uint64_t memory_budget_ = 0;
+    Progress progress_;
+    std::map<std::string, ReportValue> values_;
+    std::vector<std::string> warnings_;
+    StageTimes times_;
+    std::optional<ScopedTimer> total_time_;
+    std::optional<Context> context_;
+    std::shared_ptr<Output> output_;
+    std::optional<io::OutputFile> preview_file_;
+    std::optional<io::OutputFile> report_file_;
+};
+
+} // namespace reconcl::cli

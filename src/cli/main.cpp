@@ -1,0 +1,108 @@
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+
+#include <reconcl/error.hpp>
+#include <reconcl/version.hpp>
+
+#include <CLI/CLI.hpp>
+
+namespace reconcl::cli {
+namespace {
+
+std::vector<Command> commands() {
+    return {
+        devices_command(),
+    };
+}
+
+const std::map<std::string, std::string> group_summaries{
+    {"ct", "X-ray computed tomography"},
+    {"mri", "Magnetic resonance imaging"},
+    {"holo", "Digital holography"},
+};
+
+int exit_status(ErrorCode code) {
+    switch (code) {
+    case ErrorCode::invalid_argument:
+    case ErrorCode::invalid_input:
+        return 2;
+    case ErrorCode::no_device:
+    case ErrorCode::device_failure:
+    case ErrorCode::out_of_memory:
+        return 3;
+    default:
+        return 1;
+    }
+}
+
+void declare(CLI::App& parser, const Option& option, Arguments& arguments) {
+    if (option.value.empty()) {
+        parser.add_flag_callback(option.name, [&] { arguments.add(option.name, ""); }, option.help);
+        return;
+    }
+    CLI::Option* declared =
+        parser.add_option(option.name, option.help)
+            ->type_name(option.value)
+            ->required(option.required)
+            ->each([&](const std::string& text) { arguments.add(option.name, text); });
+    if (option.repeats) {
+        declared->expected(1, -1)->allow_extra_args()->take_all();
+    }
+}
+
+int run(int count, char** words) {
+    CLI::App program("Reconstructs CT, MRI and holography data on any OpenCL device.", "reconcl");
+    program.set_version_flag("--version", "reconcl " + std::string(version()));
+
+    Arguments arguments;
+    const std::vector<Command> table = commands();
+    const Command* chosen = nullptr;
+    std::map<std::string, CLI::App*> groups{{"", &program}};
+    for (const Command& command : table) {
+        CLI::App*& group = groups[command.group];
+        if (group == nullptr) {
+            group = program.add_subcommand(command.group, group_summaries.at(command.group));
+        }
+        CLI::App* parser =
+            group->require_subcommand(0, 1)->add_subcommand(command.name, command.summary);
+        for (const Option& option : command.options) {
+            declare(*parser, option, arguments);
+        }
+        parser->callback([&] { chosen = &command; });
+    }
+
+    try {
+        program.parse(count, words);
+    } catch (const CLI::Success& help) {
+        return program.exit(help);
+    } catch (const CLI::ParseError& error) {
+        throw Error(ErrorCode::invalid_argument, std::string(error.what()) + " (see --help)");
+    }
+    if (chosen == nullptr) {
+        std::cerr << program.help();
+        return exit_status(ErrorCode::invalid_argument);
+    }
+    chosen->run(arguments);
+    if (std::fflush(stdout) != 0) {
+        throw Error(ErrorCode::write_failure, "cannot write to the standard output");
+    }
+    return 0;
+}
+
+} // namespace
+} // namespace reconcl::cli
+
+int main(int count, char** words) {
+    using namespace reconcl::cli;
+    try {
+        return run(count, words);
+    } catch (const reconcl::Error& error) {
+        print_message(error.what());
+        return exit_status(error.code());
+    } catch (const std::bad_alloc&) {
+        print_message("the host is out of memory");
+    } catch (const std::exception& error) {
+        print_message(error.what());
+    }
+    return 1;
+}

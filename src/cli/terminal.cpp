@@ -1,0 +1,61 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+
+#include <unistd.h>
+
+namespace reconcl::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+void note_interrupt(int signal) {
+    interrupted = true;
+    std::signal(signal, SIG_DFL);
+}
+
+bool on_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+constexpr std::string_view erase_line = "\r\033[K";
+
+} // namespace
+
+void print_message(std::string_view message) {
+    const std::string line =
+        fmt::format("{}reconcl: {}\n", on_terminal() ? erase_line : "", message);
+    std::fputs(line.c_str(), stderr);
+}
+
+void catch_interrupts() {
+    std::signal(SIGINT, note_interrupt);
+    std::signal(SIGTERM, note_interrupt);
+    // A file-size limit then fails the write, as a full disk does.
+    std::signal(SIGXFSZ, SIG_IGN);
+}
+
+Progress terminal_progress() {
+    return [draws = on_terminal(), shown = std::string()](std::string_view stage,
+                                                          double fraction) mutable {
+        if (draws) {
+            constexpr int width = 40;
+            const int percent = std::clamp(static_cast<int>(100 * fraction), 0, 100);
+            std::string bar(erase_line);
+            if (percent < 100) {
+                bar += fmt::format("{} [{:<{}}] {}%", stage,
+                                   std::string(percent * width / 100, '#'), width, percent);
+            }
+            if (bar != shown) {
+                std::fputs(bar.c_str(), stderr);
+                shown = std::move(bar);
+            }
+        }
+        return !interrupted;
+    };
+}
+
+} // namespace reconcl::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <reconcl/progress.hpp>
+
+#include <string_view>
+
+namespace reconcl::cli {
+
+/// One line on stderr, in place of any progress bar.
+void print_message(std::string_view message);
+
+/// Makes Ctrl-C and termination cancel the work, so that drafts are cleaned up; a second signal
+/// ends the program at once. Call it after opening a device, as drivers install handlers too.
+void catch_interrupts();
+
+/// Draws a bar on stderr if that is a terminal, and cancels after an interrupt.
+[[nodiscard]] Progress terminal_progress();
+
+} // namespace reconcl::cli
