@@ -1,0 +1,12 @@
+#include "diagnostics/families.hpp"
+
+namespace reconcl::diagnostics {
+
+std::span<const Family> families() {
+    static const std::vector<Family> all{
+        fft_family(),
+    };
+    return all;
+}
+
+} // namespace reconcl::diagnostics

@@ -1,0 +1,10 @@
+// The kernel families, each defined in families/NAME.cpp. families/fft.cpp is the model.
+#pragma once
+
+#include "diagnostics/family.hpp"
+
+namespace reconcl::diagnostics {
+
+[[nodiscard]] Family fft_family();
+
+} // namespace reconcl::diagnostics
