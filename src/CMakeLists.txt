@@ -1,4 +1,5 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLBlast CONFIG REQUIRED)
 find_package(OpenCL 1.2 REQUIRED)
 find_package(Threads REQUIRED)
 find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
@@ -19,7 +20,7 @@ reconcl_sources(reconcl runtime runtime/opencl core operators operators/nufft op
 target_sources(reconcl PRIVATE embedded_files.cpp)
 target_include_directories(reconcl SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
 target_link_libraries(reconcl PRIVATE
-  fmt::fmt OpenCL::OpenCL Threads::Threads
+  clblast fmt::fmt OpenCL::OpenCL Threads::Threads
   $<BUILD_INTERFACE:Boost::headers>
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(reconcl PRIVATE

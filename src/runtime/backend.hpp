@@ -80,6 +80,31 @@ public:
     [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
 };
 
+/// C = op(A) op(B) on dense C-order matrices, where op(A) is rows x depth and op(B) is depth x
+/// columns. No size is zero, and no matrix has 2^31 elements.
+struct GemmLayout {
+    enum class Form { plain, transpose, conjugate_transpose };
+
+    bool is_complex = false; ///< Whether elements are Complex or float.
+    std::size_t rows = 1;
+    std::size_t columns = 1;
+    std::size_t depth = 1;
+    Form a = Form::plain;
+    Form b = Form::plain;
+
+    /// The lengths of the rows as they are stored.
+    [[nodiscard]] std::size_t a_stride() const { return a == Form::plain ? depth : rows; }
+    [[nodiscard]] std::size_t b_stride() const { return b == Form::plain ? columns : depth; }
+};
+
+class Gemm {
+public:
+    virtual ~Gemm() = default;
+    /// c = op(a) op(b) in full float32, whatever c held.
+    virtual void run(Bytes a, Bytes b, Bytes c) = 0;
+    [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
+};
+
 class Backend {
 public:
     virtual ~Backend() = default;
@@ -103,6 +128,9 @@ public:
 
     /// A VkFFT plan that is not yet checked.
     [[nodiscard]] virtual std::unique_ptr<AxisFft> plan_fft(AxisLayout layout) = 0;
+
+    /// A matrix product on the back end's BLAS library, which then runs with no allocation.
+    [[nodiscard]] virtual std::unique_ptr<Gemm> plan_gemm(const GemmLayout& layout) = 0;
 };
 
 [[nodiscard]] std::unique_ptr<Backend> open_backend(const Device& device);

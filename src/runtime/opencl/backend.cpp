@@ -1,4 +1,5 @@
 #include "runtime/host_pages.hpp"
+#include "runtime/opencl/clblast.hpp"
 #include "runtime/opencl/compute.hpp"
 #include "runtime/opencl/opencl.hpp"
 
@@ -116,6 +117,10 @@ public:
         return while_doing("planning an FFT", [&] { return plan_vkfft(queue_, layout); });
     }
 
+    std::unique_ptr<Gemm> plan_gemm(const GemmLayout& layout) override {
+        return clblast_.plan(queue_, layout);
+    }
+
 private:
     compute::buffer create_buffer(std::size_t bytes) {
         return while_doing("allocating an array", [&] {
@@ -135,6 +140,7 @@ private:
         });
     }
 
+    Clblast clblast_;
     compute::context context_;
     compute::command_queue queue_;
     bool shares_host_memory_;
