@@ -30,6 +30,8 @@ reconcl_tests(runtime PROFILES cpu gpu)
 
 reconcl_tests(core PROFILES cpu gpu)
 
+reconcl_tests(diagnostics PROFILES cpu gpu)
+
 reconcl_tests(operators PROFILES cpu gpu)
 
 reconcl_tests(nufft PROFILES cpu gpu)

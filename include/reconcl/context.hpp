@@ -33,7 +33,14 @@ struct ContextOptions {
     /// Takes precedence over all stored tuning values.
     Tuning tuning;
     LogCallback log;
+    /// The site's values from `reconcl tune`; an empty path reads none. Defaults to
+    /// default_tuning_file(). A file that cannot be understood is reported to `log` and left out.
+    std::optional<std::filesystem::path> tuning_file;
 };
+
+/// $RECONCL_TUNING_FILE, where "none" gives an empty path, or else "reconcl/tuning.json" in the
+/// user's configuration folder.
+[[nodiscard]] std::filesystem::path default_tuning_file();
 
 /// Running totals since a context was opened.
 struct ContextStatistics {
@@ -127,12 +134,14 @@ public:
     [[nodiscard]] Program compile(std::string_view name, std::string_view source,
                                   const Defines& defines = {}) const;
 
-    /// The tuning values of a kernel family on this device and profile.
+    /// The tuning values of a kernel family on this device and profile: the caller's, then the
+    /// site's, then those that the library ships.
     [[nodiscard]] Defines tuning(std::string_view family) const;
 
     void log(LogLevel level, std::string_view message) const;
 
     /// For the library's own use.
+    Context(const Device& device, std::unique_ptr<detail::Backend> backend, ContextOptions options);
     [[nodiscard]] detail::Backend& backend() const noexcept;
 
 private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>
 #include <reconcl/progress.hpp>

@@ -52,5 +52,8 @@ struct Command {
 };
 
 Command devices_command();
+Command check_command();
+Command tune_command();
+Command bench_command();
 
 } // namespace reconcl::cli

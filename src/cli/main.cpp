@@ -12,6 +12,9 @@ namespace {
 std::vector<Command> commands() {
     return {
         devices_command(),
+        check_command(),
+        tune_command(),
+        bench_command(),
     };
 }
 

@@ -4,6 +4,7 @@ namespace reconcl::diagnostics {
 
 std::span<const Family> families() {
     static const std::vector<Family> all{
+        peak_family(),
         fft_family(),
     };
     return all;

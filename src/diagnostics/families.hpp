@@ -5,6 +5,7 @@
 
 namespace reconcl::diagnostics {
 
+[[nodiscard]] Family peak_family();
 [[nodiscard]] Family fft_family();
 
 } // namespace reconcl::diagnostics

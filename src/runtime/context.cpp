@@ -5,6 +5,7 @@
 #include "runtime/kernel_source.hpp"
 #include "runtime/names.hpp"
 #include "runtime/program_cache.hpp"
+#include "runtime/site_tuning.hpp"
 #include "runtime/tuning.hpp"
 
 #include <algorithm>
@@ -15,6 +16,7 @@ struct detail::ContextState {
     std::shared_ptr<Queue> queue;
     Profile profile;
     Tuning caller_tuning;
+    Tuning site_tuning;
     ProgramCache programs;
 };
 
@@ -36,6 +38,16 @@ DeviceLimits limits_under(Profile profile, const Device& device) {
         limits.group_size = std::min<std::size_t>(limits.group_size, 256);
     }
     return limits;
+}
+
+/// A bad file costs speed, but must not stop a scanner.
+Tuning site_tuning(const std::filesystem::path& file, const detail::Queue& queue, Profile profile) {
+    try {
+        return detail::read_site_tuning(file, queue.device, profile);
+    } catch (const Error& error) {
+        queue.log(LogLevel::warning, fmt::format("using the shipped tuning, as {}", error.what()));
+        return {};
+    }
 }
 
 std::size_t bytes_to_allocate(const detail::Queue& queue, std::size_t count,
@@ -83,19 +95,21 @@ void detail::check_subview(std::size_t first, std::size_t count, std::size_t siz
 Context::Context(std::string_view selector, ContextOptions options)
     : Context(select_devices(selector).front(), std::move(options)) {}
 
-Context::Context(const Device& device, ContextOptions options) {
+Context::Context(const Device& device, ContextOptions options)
+    : Context(device, detail::open_backend(device), std::move(options)) {}
+
+Context::Context(const Device& device, std::unique_ptr<detail::Backend> backend,
+                 ContextOptions options) {
     const Profile profile = options.profile ? *options.profile : default_profile(device);
     require(profile == Profile::gpu || device.backend == BackendKind::opencl,
             "the cpu profile needs OpenCL's vector types, which CUDA lacks");
-    const auto queue = std::make_shared<detail::Queue>(detail::Queue{device,
-                                                                     limits_under(profile, device),
-                                                                     detail::open_backend(device),
-                                                                     {},
-                                                                     std::move(options.log)});
+    const auto queue = std::make_shared<detail::Queue>(detail::Queue{
+        device, limits_under(profile, device), std::move(backend), {}, std::move(options.log)});
     state_ = std::make_shared<detail::ContextState>(detail::ContextState{
         queue,
         profile,
         std::move(options.tuning),
+        site_tuning(options.tuning_file.value_or(default_tuning_file()), *queue, profile),
         {queue, options.cache_folder.value_or(detail::default_cache_folder())}});
 }
 
@@ -177,6 +191,12 @@ Program Context::compile(std::string_view name, std::string_view source,
 
 Defines Context::tuning(std::string_view family) const {
     Defines values = detail::shipped_tuning(family, device(), profile());
+    if (const auto site = state_->site_tuning.find(family); site != state_->site_tuning.end()) {
+        // Another release may have written names that this one lacks.
+        Defines known = site->second;
+        std::erase_if(known, [&](const auto& entry) { return !values.contains(entry.first); });
+        detail::overlay_tuning(family, known, values);
+    }
     if (const auto own = state_->caller_tuning.find(family); own != state_->caller_tuning.end()) {
         detail::overlay_tuning(family, own->second, values);
     }

@@ -3,6 +3,7 @@
 #include "runtime/disk_cache.hpp"
 
 #include "runtime/environment.hpp"
+#include "runtime/user_folder.hpp"
 #include "runtime/whole_file.hpp"
 
 #include <fmt/core.h>
@@ -24,13 +25,7 @@ std::filesystem::path default_cache_folder() {
     if (const auto folder = environment("RECONCL_CACHE_DIR")) {
         return *folder;
     }
-    for (const char* variable : {"XDG_CACHE_HOME", "LOCALAPPDATA"}) {
-        if (const auto folder = environment(variable)) {
-            return std::filesystem::path(*folder) / "reconcl";
-        }
-    }
-    const auto home = environment("HOME");
-    return home ? std::filesystem::path(*home) / ".cache" / "reconcl" : std::filesystem::path();
+    return user_folder("XDG_CACHE_HOME", ".cache");
 }
 
 std::filesystem::path DiskCache::path_of(std::string_view key) const {

@@ -9,6 +9,24 @@
 #include <bit>
 
 namespace reconcl::detail {
+namespace {
+
+nlohmann::json sections_of(std::string_view family) {
+    const auto files = embedded_files();
+    const std::string path = fmt::format("tuning/{}.json", family);
+    const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
+    return file == files.end() ? nlohmann::json::object() : nlohmann::json::parse(file->text);
+}
+
+} // namespace
+
+bool has_tuning(std::string_view family) { return !sections_of(family).empty(); }
+
+SearchSpace search_space(std::string_view family, Profile profile) {
+    return sections_of(family)
+        .value("search", nlohmann::json::object())
+        .value(to_string(profile), SearchSpace());
+}
 
 void overlay_tuning(std::string_view family, const Defines& changes, Defines& values) {
     for (const auto& [name, value] : changes) {
@@ -18,11 +36,8 @@ void overlay_tuning(std::string_view family, const Defines& changes, Defines& va
 }
 
 Defines shipped_tuning(std::string_view family, const Device& device, Profile profile) {
-    const auto files = embedded_files();
-    const std::string path = fmt::format("tuning/{}.json", family);
-    const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
-    require(file != files.end(), "there is no kernel family {}", family);
-    const auto sections = nlohmann::json::parse(file->text);
+    const auto sections = sections_of(family);
+    require(!sections.empty(), "there is no kernel family {}", family);
 
     auto values = sections.at(to_string(profile)).get<Defines>();
     if (profile == Profile::gpu && device.kind != DeviceKind::cpu) {

@@ -4,6 +4,15 @@
 
 namespace reconcl::detail {
 
+/// The candidates for each tuning value.
+using SearchSpace = std::map<std::string, std::vector<std::int64_t>>;
+
+/// Whether there is a tuning/FAMILY.json.
+[[nodiscard]] bool has_tuning(std::string_view family);
+
+/// The profile's part of the file's "search" section, which may be empty.
+[[nodiscard]] SearchSpace search_space(std::string_view family, Profile profile);
+
 /// The values of tuning/FAMILY.json for a device: its profile's section, overlaid on a real GPU by
 /// the vendor's and then by those of each entry of "devices" that is part of the device's name.
 /// LANES of 0 stands for the device's own vector width.

@@ -13,6 +13,9 @@ namespace {
 
 std::optional<Context> shared_context;
 
+// The tests, and the programs that they start, must not depend on what this site has tuned.
+const int untuned = setenv("RECONCL_TUNING_FILE", "none", 1);
+
 /// Closes the context before the drivers' own exit handlers run.
 class CloseContext final : public ::testing::Environment {
     void TearDown() override { shared_context.reset(); }
