@@ -2,6 +2,10 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/ct/center.hpp>
+#include <reconcl/ct/correction.hpp>
+#include <reconcl/ct/phantom.hpp>
+#include <reconcl/ct/reconstruct.hpp>
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>

@@ -55,5 +55,7 @@ Command devices_command();
 Command check_command();
 Command tune_command();
 Command bench_command();
+Command demo_command();
+Command ct_recon_command();
 
 } // namespace reconcl::cli

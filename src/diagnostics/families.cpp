@@ -6,6 +6,8 @@ std::span<const Family> families() {
     static const std::vector<Family> all{
         peak_family(),
         fft_family(),
+        backproject_family(),
+        ct_rows_family(),
     };
     return all;
 }

@@ -1,0 +1,114 @@
+// The steps around the two FFTs of the ramp filter. The filter is real, so one complex row carries
+// the same slice of two neighbouring views. `pair` counts (view pair, slice).
+
+#include "core/complex_lanes.cl"
+#include "ct/rows.cl"
+
+// A slice lies between two detector rows.
+typedef struct {
+    GLOBAL const float* lower;
+    GLOBAL const float* upper;
+    float lower_weight;
+    float upper_weight;
+} Row;
+
+DEVICE float value_at(Row row, int column) {
+    return row.lower_weight * row.lower[column] + row.upper_weight * row.upper[column];
+}
+
+// An object wider than the detector is continued as a cylinder would fall off: its squared chord
+// falls in a line, through the values at the edge and `inset` columns inside. Gives the edge value,
+// and the fall of the relative square per column, which reaches zero within half a detector.
+DEVICE float2 fit_edge(Row row, int edge, int inset, int columns) {
+    const float value = value_at(row, edge);
+    const float ratio = value == 0.0f ? 1.0f : value_at(row, edge + inset) / value;
+    const float fall = (ratio * ratio - 1.0f) / fmax(fabs((float)inset), 1.0f);
+    return make_float2(value, fmin(fmax(fall, 2.0f / (float)columns), 1.0f));
+}
+
+DEVICE floatv continue_edge(float2 edge, floatv distance) {
+    const floatv square = 1.0f - edge.y * distance;
+    return edge.x * sqrt(square > 0.0f ? square : 0.0f * distance);
+}
+
+// The detector's columns come first. The padding continues the right edge, and wraps round to the
+// left one.
+DEVICE floatv padded_row(Row row, float2 left, float2 right, int first, int columns, int length) {
+    const floatv measured =
+        row.lower_weight * load_first_lanes(row.lower + first, columns - first) +
+        row.upper_weight * load_first_lanes(row.upper + first, columns - first);
+    if (first + LANES <= columns) {
+        return measured;
+    }
+    const floatv column = float_lanes(first + lane_indices());
+    const floatv padding = continue_edge(right, column - (float)(columns - 1)) +
+                           continue_edge(left, (float)length - column);
+    return column < (float)columns ? measured : padding;
+}
+
+// `taps` holds, for each slice, its two rows and their weights.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void pad_rows(GLOBAL const float* projections, int views,
+                                             int first_row, int rows, int columns,
+                                             GLOBAL const float4* taps, int slices,
+                                             GLOBAL const float* redundancy, index_t first_pair,
+                                             GLOBAL float* padded, int length) {
+    const index_t pair = first_pair + group_id(0);
+    const float4 tap = taps[pair % slices];
+    const int inset = min(columns / 32 + 1, columns - 1);
+
+    Row row[2];
+    float2 left[2];
+    float2 right[2];
+    UNROLL
+    for (int part = 0; part < 2; ++part) {
+        // Views past the last repeat it, and are dropped after the filter.
+        const index_t view = pair / slices * 2 + part;
+        const index_t view_start = (view < (index_t)views ? view : views - 1) * rows;
+        row[part].lower = projections + (view_start + ((int)tap.x - first_row)) * columns;
+        row[part].upper = projections + (view_start + ((int)tap.y - first_row)) * columns;
+        row[part].lower_weight = tap.z;
+        row[part].upper_weight = tap.w;
+        left[part] = fit_edge(row[part], 0, inset, columns);
+        right[part] = fit_edge(row[part], columns - 1, -inset, columns);
+    }
+
+    padded += (index_t)group_id(0) * 2 * length;
+    FOR_EACH_COLUMN(first, length) {
+        const floatv share = load_lanes(redundancy + first);
+        const floatv even = padded_row(row[0], left[0], right[0], first, columns, length);
+        const floatv odd = padded_row(row[1], left[1], right[1], first, columns, length);
+        store_complex_lanes(make_complexv(share * even, share * odd), padded + 2 * first, LANES);
+    }
+}
+
+// `response` holds `length` real parts and then the imaginary parts.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void apply_response(GLOBAL float* spectra, int length,
+                                                   GLOBAL const float* response) {
+    spectra += (index_t)group_id(0) * 2 * length;
+    FOR_EACH_COLUMN(first, length) {
+        const complexv value = load_complex_lanes(spectra + 2 * first, LANES);
+        const floatv re = load_lanes(response + first);
+        const floatv im = load_lanes(response + length + first);
+        store_complex_lanes(
+            make_complexv(value.re * re - value.im * im, value.re * im + value.im * re),
+            spectra + 2 * first, LANES);
+    }
+}
+
+// Writes (view, slice, column), weighted for each view's share of the arc.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void unpack_rows(GLOBAL const float* padded, int length,
+                                                index_t first_pair, int views, int slices,
+                                                GLOBAL const float* weights, GLOBAL float* filtered,
+                                                int width) {
+    const index_t pair = first_pair + group_id(0);
+    const int view = (int)(pair / slices) * 2;
+    padded += (index_t)group_id(0) * 2 * length;
+    filtered += ((index_t)view * slices + pair % slices) * width;
+    FOR_EACH_COLUMN(first, width) {
+        const complexv value = load_complex_lanes(padded + 2 * first, LANES);
+        store_lanes(weights[view] * value.re, filtered + first);
+        if (view + 1 < views) {
+            store_lanes(weights[view + 1] * value.im, filtered + (index_t)slices * width + first);
+        }
+    }
+}

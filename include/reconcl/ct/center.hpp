@@ -1,0 +1,18 @@
+#pragma once
+
+#include <reconcl/context.hpp>
+#include <reconcl/ct/geometry.hpp>
+#include <reconcl/ct/scan.hpp>
+
+namespace reconcl::ct {
+
+/// The detector column of the rotation axis, from a few rows of a few views.
+///
+/// A view mirrored about the axis equals the view half a turn later. A full turn has many such
+/// pairs, and a half turn has one, where its two ends meet; this also works for an object wider
+/// than the detector. A scan with no pair is solved from the sine that the views' centres of mass
+/// follow. If the data do not show the axis, that is an error.
+[[nodiscard]] double find_center(const Context& context, const Scan& scan,
+                                 const Geometry& geometry);
+
+} // namespace reconcl::ct

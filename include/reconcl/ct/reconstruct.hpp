@@ -1,0 +1,45 @@
+#pragma once
+
+#include <reconcl/ct/fbp.hpp>
+#include <reconcl/ct/scan.hpp>
+#include <reconcl/progress.hpp>
+#include <reconcl/stage_times.hpp>
+
+#include <cstdint>
+
+namespace reconcl::ct {
+
+struct ReconstructOptions {
+    FbpOptions fbp;
+    std::optional<Range> slices; ///< By default all. The output's frames count from the first.
+    bool find_center = false;    ///< Take the axis from the data, and not from the geometry.
+    /// The most memory for arrays, on the device and the host together. Zero stands for 2 GB or
+    /// half of the device's, unless one slice needs more.
+    std::uint64_t memory_bytes = 0;
+    Progress progress;
+};
+
+struct ReconstructReport {
+    Geometry geometry; ///< As used: with its defaults, and the center that was found.
+    ScanCoverage coverage;
+    std::size_t repaired_pixels = 0;
+    std::size_t slab_slices = 0;
+    StageTimes seconds;
+};
+
+/// The shape (z, y, x) of what reconstruct() writes.
+[[nodiscard]] StackShape output_shape(const Geometry& geometry, const ReconstructOptions& options);
+
+/// Corrects, filters and back-projects a scan slab by slab, so that neither it nor the volume has
+/// to fit in memory. The next slab is read and the previous one written, on other threads, while
+/// the device works.
+ReconstructReport reconstruct(const Context& context, const Scan& scan, const Geometry& geometry,
+                              StackWriter& volume, const ReconstructOptions& options = {});
+
+/// The same from line integrals (view, row, column) in memory.
+[[nodiscard]] std::vector<float> reconstruct(const Context& context,
+                                             std::span<const float> projections,
+                                             const Geometry& geometry,
+                                             const ReconstructOptions& options = {});
+
+} // namespace reconcl::ct

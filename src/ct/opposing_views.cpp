@@ -1,0 +1,92 @@
+#include "ct/opposing_views.hpp"
+
+#include "ct/angles.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace reconcl::ct {
+namespace {
+
+/// Over more degrees than this, features move too far for a straight line between views.
+constexpr double widest_step = 3.1;
+
+class Circle {
+public:
+    explicit Circle(std::span<const double> degrees)
+        : directions_(distinct_directions(degrees, 360)) {}
+
+    [[nodiscard]] std::size_t size() const { return directions_.size(); }
+    [[nodiscard]] double angle(std::size_t i) const { return directions_[i % size()].degrees; }
+    [[nodiscard]] std::size_t view(std::size_t i) const { return directions_[i % size()].views[0]; }
+    [[nodiscard]] double step_after(std::size_t i) const {
+        return wrap_angle(angle(i + 1) - angle(i), 360);
+    }
+
+    /// The straight line through directions i and i + 1, at `offset` degrees past the first.
+    [[nodiscard]] Blend line(std::size_t i, double offset) const {
+        const double fraction = offset / step_after(i);
+        return {{view(i), 1 - fraction}, {view(i + 1), fraction}};
+    }
+
+    /// The projection at an angle, if the scan has it or has close views on both sides.
+    [[nodiscard]] std::optional<Blend> interpolate(double degrees) const {
+        constexpr double same = 1e-3;
+        const double wanted = wrap_angle(degrees + same, 360);
+        const auto above = std::ranges::upper_bound(directions_, wanted, {}, &Direction::degrees);
+        const std::size_t below =
+            static_cast<std::size_t>(above - directions_.begin()) + size() - 1;
+        const double offset = wrap_angle(wanted - angle(below), 360) - same;
+        if (offset <= same) {
+            return Blend{{view(below), 1}};
+        }
+        return step_after(below) <= widest_step ? std::optional(line(below, offset)) : std::nullopt;
+    }
+
+private:
+    std::vector<Direction> directions_;
+};
+
+/// Both ends of a half turn are continued to the middle of the step between them, so that their
+/// errors cancel. Comparing the end views as they are would be off by half a step's movement.
+std::vector<OpposingViews> meet_at_the_ends(const Circle& circle) {
+    std::size_t last = circle.size();
+    for (std::size_t i = last; i < 2 * circle.size(); ++i) {
+        last = circle.step_after(i) > circle.step_after(last) ? i : last;
+    }
+    const double gap = circle.step_after(last) - 180;
+    const double first_step = circle.step_after(last + 1);
+    const double last_step = circle.step_after(last - 1);
+    if (gap < 0 || std::max({gap, first_step, last_step}) > widest_step ||
+        gap > 6 * std::min(first_step, last_step)) {
+        return {};
+    }
+    return {{circle.line(last + 1, -gap / 2), circle.line(last - 1, last_step + gap / 2)}};
+}
+
+} // namespace
+
+std::vector<OpposingViews> find_opposing_views(std::span<const double> degrees, std::size_t most) {
+    const Circle circle(degrees);
+    if (circle.size() < 2) {
+        return {};
+    }
+    std::vector<OpposingViews> all;
+    for (std::size_t i = 0; i < circle.size(); ++i) {
+        if (auto back = circle.interpolate(circle.angle(i) + 180)) {
+            all.push_back({{{circle.view(i), 1}}, std::move(*back)});
+        }
+    }
+    if (all.empty()) {
+        return meet_at_the_ends(circle);
+    }
+    // An odd count keeps a full turn from giving each pair twice.
+    const std::size_t count = std::min((most - 1) | 1U, all.size());
+    std::vector<OpposingViews> spread;
+    for (std::size_t i = 0; i < count; ++i) {
+        spread.push_back(all[i * all.size() / count]);
+    }
+    return spread;
+}
+
+} // namespace reconcl::ct

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/planning.hpp"
+
+#include <reconcl/context.hpp>
+
+namespace reconcl::ct {
+
+/// The host side of cl/ct/rows.cl.
+class RowSchedule {
+public:
+    RowSchedule(const Context& context, std::string_view file)
+        : RowSchedule(context, file, context.tuning("ct_rows")) {}
+
+    [[nodiscard]] Kernel kernel(std::string_view name) const { return program_.kernel(name); }
+    [[nodiscard]] Grid grid(std::size_t rows) const { return {{rows * group_}, {group_}}; }
+
+private:
+    RowSchedule(const Context& context, std::string_view file, const Defines& tuning)
+        : group_(tuned_size(tuning, "GROUP")),
+          program_(context.program(
+              file, {{"LANES", tuning.at("LANES")}, {"GROUP", tuning.at("GROUP")}})) {}
+
+    std::size_t group_;
+    Program program_;
+};
+
+} // namespace reconcl::ct

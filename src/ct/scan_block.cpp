@@ -1,0 +1,104 @@
+#include "ct/scan_block.hpp"
+
+#include "runtime/fail.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace reconcl::ct {
+namespace {
+
+bool holds_counts(const Scan& scan) { return scan.flats != nullptr || scan.white.has_value(); }
+
+void check_frames(std::string_view name, const StackReader* frames, StackShape projections) {
+    if (frames == nullptr) {
+        return;
+    }
+    const StackShape shape = frames->stack_shape();
+    if (shape.frames == 0 || shape.rows != projections.rows ||
+        shape.columns != projections.columns) {
+        fail(ErrorCode::invalid_input, "the {} are {}, which does not fit projections of {}", name,
+             to_string(shape), to_string(projections));
+    }
+}
+
+/// The mean of all frames, or `level` if there are none.
+void read_mean(StackReader* frames, double level, Range rows, std::span<float> mean) {
+    std::vector<double> sums(mean.size(), frames != nullptr ? 0 : level);
+    const std::size_t count = frames != nullptr ? frames->stack_shape().frames : 1;
+    for (std::size_t frame = 0; frames != nullptr && frame < count; ++frame) {
+        frames->read({frame, frame + 1}, rows, mean);
+        std::ranges::transform(sums, mean, sums.begin(), std::plus());
+    }
+    std::ranges::transform(sums, mean.begin(), [&](double sum) {
+        return static_cast<float>(sum / static_cast<double>(count));
+    });
+}
+
+} // namespace
+
+void check_scan(const Scan& scan, const Geometry& geometry) {
+    require(scan.projections != nullptr, "the scan has no projections");
+    const StackShape shape = scan.projections->stack_shape();
+    if (shape.rows != geometry.detector.rows || shape.columns != geometry.detector.columns) {
+        fail(ErrorCode::invalid_input,
+             "detector.size is {} columns by {} rows, but the projections have {} by {}",
+             geometry.detector.columns, geometry.detector.rows, shape.columns, shape.rows);
+    }
+    if (shape.frames != geometry.angles.size()) {
+        fail(ErrorCode::invalid_input,
+             "there are {} angles, but the projections ({}) have {} views", geometry.angles.size(),
+             to_string(shape), shape.frames);
+    }
+    check_frames("flats", scan.flats, shape);
+    check_frames("darks", scan.darks, shape);
+    require(scan.flats == nullptr || !scan.white, "give either flats or a white level, not both");
+    require(!scan.white || (*scan.white > 0 && std::isfinite(*scan.white)),
+            "the white level must be positive");
+    if (!holds_counts(scan) && (scan.darks != nullptr || scan.projections->holds_integers())) {
+        fail(ErrorCode::invalid_input,
+             "the projections {}, so they are raw counts: give flats (--flats) or a white level "
+             "(--white)",
+             scan.darks != nullptr ? "come with darks" : "are integers");
+    }
+}
+
+ScanBlock::ScanBlock(const Context& context, const Scan& scan, StackShape largest)
+    : context_(context), scan_(scan), shape_(largest),
+      samples_(context.allocate_staged<float>(largest.frames * largest.rows * largest.columns)),
+      calibration_(context.allocate_staged<float>(2 * largest.rows * largest.columns)) {}
+
+std::size_t ScanBlock::memory_bytes(StackShape largest) {
+    return (largest.frames + 2) * largest.rows * largest.columns * sizeof(float);
+}
+
+void ScanBlock::read(std::span<const Range> views, Range rows) {
+    const std::size_t frame = rows.size() * shape_.columns;
+    shape_.rows = rows.size();
+    shape_.frames = 0;
+    for (const Range run : views) {
+        scan_.projections->read(run, rows,
+                                samples_.host().subspan(shape_.frames * frame, run.size() * frame));
+        shape_.frames += run.size();
+    }
+    if (holds_counts(scan_)) {
+        read_mean(scan_.flats, scan_.white.value_or(0), rows, calibration_.host().first(frame));
+        read_mean(scan_.darks, 0, rows, calibration_.host().subspan(frame, frame));
+    }
+}
+
+View<const float> ScanBlock::line_integrals(Corrector& corrector) {
+    const std::size_t frame = shape_.rows * shape_.columns;
+    const View<float> block = samples_.device().first(shape_.frames * frame);
+    context_.upload(samples_.host().first(block.size()), block);
+    if (holds_counts(scan_)) {
+        const View<float> means = calibration_.device().first(2 * frame);
+        context_.upload(calibration_.host().first(means.size()), means);
+        corrector.correct(block, shape_, means.first(frame), means.subview(frame, frame));
+    } else {
+        corrector.repair(block, shape_);
+    }
+    return block;
+}
+
+} // namespace reconcl::ct

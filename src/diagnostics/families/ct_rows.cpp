@@ -1,0 +1,117 @@
+#include "ct/ramp_filter.hpp"
+#include "diagnostics/families.hpp"
+#include "diagnostics/known_answers.hpp"
+
+#include <reconcl/ct/correction.hpp>
+
+#include <numbers>
+
+namespace reconcl::diagnostics {
+namespace {
+
+using std::numbers::pi;
+
+/// From counts with dead pixels to filtered rows, against a direct convolution.
+class CorrectAndFilter final : public Workload {
+public:
+    CorrectAndFilter(const Context& context, StackShape shape)
+        : context_(context), shape_(shape),
+          geometry_(ct::with_defaults({.detector = {.columns = shape.columns, .rows = shape.rows},
+                                       .angles = ct::even_angles(0, 180, shape.frames)})),
+          coverage_(geometry_), layout_(geometry_, coverage_), corrector_(context, shape),
+          filter_(context, geometry_, coverage_, ct::Filter::ramp, shape.rows),
+          integrals_(uniform_reals(shape.frames * shape.rows * shape.columns, 1)),
+          flat_(context.upload(std::vector(shape.rows * shape.columns, white + dark))),
+          dark_(context.upload(std::vector(shape.rows * shape.columns, dark))),
+          block_(context.allocate<float>(integrals_.size())),
+          filtered_(context.allocate<float>(layout_.size(shape.rows))),
+          counts_(context.upload(make_counts())) {}
+
+    void run() override {
+        context_.copy(counts_, block_.view());
+        corrector_.correct(block_, shape_, flat_, dark_);
+        filter_.run(block_, {0, shape_.rows}, filtered_, {0, shape_.rows});
+    }
+
+    double error() override {
+        run();
+        const auto filtered = context_.download(filtered_);
+        const auto margin = static_cast<std::size_t>(-layout_.first_column);
+        RelativeError error;
+        for (const std::size_t i : sample_indices(integrals_.size(), 2000)) {
+            const std::size_t line = i / shape_.columns;
+            const std::size_t column = i % shape_.columns;
+            error.add(filtered[line * layout_.columns + margin + column], convolved(line, column));
+        }
+        return error.value();
+    }
+
+    [[nodiscard]] double tolerance() const override { return 2e-5; }
+
+    /// A forward and an inverse FFT of twice the width serve two rows.
+    [[nodiscard]] Cost cost() const override {
+        const auto pixels = static_cast<double>(integrals_.size());
+        return {.units = pixels,
+                .unit = "pixels",
+                .bytes = 2 * sizeof(float) * pixels,
+                .flops = 10 * pixels * std::log2(2 * shape_.columns)};
+    }
+
+private:
+    static constexpr float white = 1000;
+    static constexpr float dark = 10;
+
+    /// Also makes the integrals what a repair gives: air at both edges, a dead pixel in every
+    /// line, and a dead first line.
+    std::vector<float> make_counts() {
+        const std::size_t width = shape_.columns;
+        std::vector<float> counts(integrals_.size());
+        for (std::size_t first = 0; first < counts.size(); first += width) {
+            float* line = &integrals_[first];
+            line[0] = line[width - 1] = 0;
+            line[5] = (line[4] + line[6]) / 2;
+            for (std::size_t i = 0; i < width; ++i) {
+                counts[first + i] = first == 0 || i == 5 ? 0 : dark + white * std::exp(-line[i]);
+            }
+        }
+        std::copy_n(&integrals_[width], width, integrals_.begin());
+        return counts;
+    }
+
+    [[nodiscard]] double convolved(std::size_t line, std::size_t column) const {
+        const float* row = &integrals_[line * shape_.columns];
+        double sum = row[column] / 4;
+        for (std::size_t i = 1 - column % 2; i < shape_.columns; i += 2) {
+            sum -=
+                row[i] / std::pow(pi * (static_cast<double>(i) - static_cast<double>(column)), 2);
+        }
+        return sum * pi / static_cast<double>(shape_.frames);
+    }
+
+    Context context_;
+    StackShape shape_;
+    ct::Geometry geometry_;
+    ct::Coverage coverage_;
+    ct::FilteredLayout layout_;
+    ct::Corrector corrector_;
+    ct::RampFilter filter_;
+    std::vector<float> integrals_;
+    Array<float> flat_, dark_, block_, filtered_, counts_;
+};
+
+std::vector<Case> cases(Scale scale) {
+    const StackShape shape = scale == Scale::cpu   ? StackShape{720, 32, 1024}
+                             : scale == Scale::gpu ? StackShape{1500, 16, 2048}
+                                                   : StackShape{5, 3, 21};
+    return {make_case<CorrectAndFilter>("correct and filter " + to_string(shape), shape)};
+}
+
+} // namespace
+
+Family ct_rows_family() {
+    return {.name = "ct_rows",
+            .cases = cases,
+            .hot_kernels = {"take_logarithm", "pad_rows", "unpack_rows"}};
+}
+
+} // namespace reconcl::diagnostics
