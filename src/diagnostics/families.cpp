@@ -8,6 +8,7 @@ std::span<const Family> families() {
         fft_family(),
         backproject_family(),
         ct_rows_family(),
+        wavelet_family(),
     };
     return all;
 }

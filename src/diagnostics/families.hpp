@@ -9,5 +9,6 @@ namespace reconcl::diagnostics {
 [[nodiscard]] Family fft_family();
 [[nodiscard]] Family backproject_family();
 [[nodiscard]] Family ct_rows_family();
+[[nodiscard]] Family wavelet_family();
 
 } // namespace reconcl::diagnostics

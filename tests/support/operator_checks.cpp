@@ -7,14 +7,6 @@
 namespace reconcl::test {
 namespace {
 
-template <class T> std::vector<T> random_values(const Shape& shape, unsigned seed) {
-    if constexpr (std::is_same_v<T, float>) {
-        return random_reals(element_count(shape), seed);
-    } else {
-        return random_complexes(element_count(shape), seed);
-    }
-}
-
 template <class T> using Call = void (LinearOperator<T>::*)(View<const T>, View<T>);
 
 /// Runs one call between guard values, and notes in `faults` each rule that it breaks.

@@ -1,6 +1,8 @@
 // The checks that every LinearOperator goes through.
 #pragma once
 
+#include "support/support.hpp"
+
 #include <reconcl/operators/linear_operator.hpp>
 
 #include <gtest/gtest.h>
@@ -8,6 +10,14 @@
 #include <vector>
 
 namespace reconcl::test {
+
+template <class T> std::vector<T> random_values(const Shape& shape, unsigned seed) {
+    if constexpr (std::is_same_v<T, float>) {
+        return random_reals(element_count(shape), seed);
+    } else {
+        return random_complexes(element_count(shape), seed);
+    }
+}
 
 /// On random data in views that start inside their arrays: <A x, y> = <x, A^H y>; normal() equals
 /// the two calls; outputs are overwritten and their neighbours and the inputs are not; results

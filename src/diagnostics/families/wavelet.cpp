@@ -1,0 +1,186 @@
+#include "diagnostics/families.hpp"
+#include "diagnostics/known_answers.hpp"
+#include "operators/wavelet/layout.hpp"
+
+#include <algorithm>
+
+namespace reconcl::diagnostics {
+namespace {
+
+using Line = std::vector<double>;
+
+/// One band of one level of a line, by the direct sum, with periodization or mirroring.
+Line filtered(Line line, const Line& filter, WaveletMode mode) {
+    const std::size_t taps = filter.size();
+    const bool periodic = mode == WaveletMode::periodization;
+    Line band((line.size() + (periodic ? 1 : taps - 1)) / 2);
+    const Line mirrored(line.rbegin(), line.rend());
+    line.insert(line.end(), mirrored.begin(),
+                periodic ? mirrored.begin() + std::ssize(line) % 2 : mirrored.end());
+    const std::size_t start = taps * line.size() - (periodic ? taps / 2 - 1 : taps - 2);
+    for (std::size_t k = 0; k < band.size(); ++k) {
+        for (std::size_t tap = 0; tap < taps; ++tap) {
+            band[k] += filter[tap] * line[(start + 2 * k + tap) % line.size()];
+        }
+    }
+    return band;
+}
+
+/// A product of one random line for each axis, so that a coefficient is a product of short sums.
+class SeparableSignal {
+public:
+    SeparableSignal(const Shape& shape, const WaveletOptions& options)
+        : layout_(shape, options), bands_(layout_.levels.size()) {
+        for (unsigned axis = 0; axis < shape.size(); ++axis) {
+            const auto values = uniform_reals(shape[axis], axis);
+            Line line = lines_.emplace_back(values.begin(), values.end());
+            for (auto& level : bands_) {
+                const auto& [low, high] = layout_.filters.analysis;
+                level.push_back(
+                    {filtered(line, low, options.mode), filtered(line, high, options.mode)});
+                line = level.back()[0];
+            }
+        }
+    }
+
+    [[nodiscard]] double sample(std::size_t index) const {
+        double product = 1;
+        for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
+            product *= (*line)[index % line->size()];
+            index /= line->size();
+        }
+        return product;
+    }
+
+    [[nodiscard]] double coefficient(std::size_t index) const {
+        const Shape strides = detail::dense_strides(layout_.range);
+        double product = 0;
+        bool is_detail = false;
+        for (std::size_t level = 0; level < bands_.size() && !is_detail; ++level) {
+            product = 1;
+            for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+                const std::size_t place = index / strides[axis] % layout_.range[axis];
+                const std::size_t high_band = layout_.levels[level].high_band[axis];
+                const auto& [low, high] = bands_[level][axis];
+                is_detail = is_detail || place >= high_band;
+                product *= place >= high_band ? high[place - high_band]
+                                              : (place < low.size() ? low[place] : 0);
+            }
+        }
+        return product;
+    }
+
+private:
+    detail::WaveletLayout layout_;
+    std::vector<Line> lines_;
+    std::vector<std::vector<detail::FilterPair>> bands_; ///< By level and axis.
+};
+
+enum class Call { forward, inverse };
+
+template <class T> class Transform final : public Workload {
+public:
+    Transform(const Context& context, const Shape& shape, const WaveletOptions& options, Call call)
+        : known_(shape, options), wavelet_(context, shape, options), call_(call),
+          taps_(detail::filter_bank(options.wavelet).taps()),
+          coefficients_(context.allocate<T>(element_count(wavelet_.range()))),
+          returned_(context.allocate<T>(element_count(shape))) {
+        std::vector<T> signal(element_count(shape));
+        for (std::size_t i = 0; i < signal.size(); ++i) {
+            signal[i] = phase() * static_cast<float>(known_.sample(i));
+        }
+        signal_ = context.upload(signal);
+        wavelet_.forward(signal_, coefficients_);
+    }
+
+    void run() override {
+        call_ == Call::forward ? wavelet_.forward(signal_, coefficients_)
+                               : wavelet_.inverse(coefficients_, returned_);
+    }
+
+    double error() override {
+        run();
+        const bool forward = call_ == Call::forward;
+        const auto result = wavelet_.context().download(forward ? coefficients_ : returned_);
+        RelativeError error;
+        for (const std::size_t i : sample_indices(result.size(), 50'000)) {
+            error.add(result[i] / phase(), forward ? known_.coefficient(i) : known_.sample(i));
+        }
+        return error.value() + (forward ? 0 : adjoint_error());
+    }
+
+    [[nodiscard]] double tolerance() const override { return 5e-6; }
+
+    [[nodiscard]] Cost cost() const override {
+        const auto samples = static_cast<double>(signal_.size());
+        const auto bytes = static_cast<double>(signal_.bytes().size);
+        const auto axes = static_cast<double>(wavelet_.domain().size());
+        const double all_levels = 1 / (1 - std::exp2(-axes));
+        return {.units = samples,
+                .unit = "samples",
+                .bytes = 2 * bytes,
+                .flops =
+                    2 * static_cast<double>(taps_) * axes * all_levels * bytes / sizeof(float)};
+    }
+
+private:
+    static T phase() {
+        if constexpr (std::is_same_v<T, Complex>) {
+            return {0.6F, -0.8F};
+        } else {
+            return 1;
+        }
+    }
+
+    /// Compares <x, W^H W x> with |W x|^2.
+    double adjoint_error() {
+        wavelet_.adjoint(coefficients_, returned_);
+        const auto signal = wavelet_.context().download(signal_);
+        const auto returned = wavelet_.context().download(returned_);
+        double product = 0;
+        for (std::size_t i = 0; i < signal.size(); ++i) {
+            product += std::real(std::conj(signal[i]) * returned[i]);
+        }
+        double energy = 0;
+        for (const T value : wavelet_.context().download(coefficients_)) {
+            energy += std::norm(value);
+        }
+        return std::abs(product / energy - 1);
+    }
+
+    SeparableSignal known_;
+    Wavelet<T> wavelet_;
+    Call call_;
+    std::size_t taps_;
+    Array<T> signal_;
+    Array<T> coefficients_;
+    Array<T> returned_;
+};
+
+template <class T>
+void add_cases(const Shape& shape, const WaveletOptions& options, std::vector<Case>& cases) {
+    const std::string name = options.wavelet + " " + to_string(shape);
+    cases.push_back(make_case<Transform<T>>("forward " + name, shape, options, Call::forward));
+    cases.push_back(make_case<Transform<T>>("inverse " + name, shape, options, Call::inverse));
+}
+
+std::vector<Case> cases(Scale scale) {
+    std::vector<Case> all;
+    if (scale == Scale::tiny) {
+        add_cases<Complex>({19, 37}, {.wavelet = "db4", .levels = 2}, all);
+        add_cases<float>({7, 9, 37}, {.levels = 2, .mode = WaveletMode::symmetric}, all);
+    } else {
+        const bool large = scale == Scale::gpu;
+        add_cases<float>(Shape(2, large ? 8192 : 2048), {.wavelet = "db4"}, all);
+        add_cases<float>(Shape(3, large ? 384 : 256), {.wavelet = "db2"}, all);
+    }
+    return all;
+}
+
+} // namespace
+
+Family wavelet_family() {
+    return {.name = "wavelet", .cases = cases, .hot_kernels = {"wavelet_tiles"}};
+}
+
+} // namespace reconcl::diagnostics

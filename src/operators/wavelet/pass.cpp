@@ -1,0 +1,189 @@
+#include "operators/wavelet/pass.hpp"
+
+#include "runtime/integers.hpp"
+#include "runtime/planning.hpp"
+
+#include <algorithm>
+
+namespace reconcl::detail {
+namespace {
+
+constexpr std::size_t fold_width = 2048;
+
+std::size_t fold_group(const Defines& tuning) { return tuning.at("LANES") == 1 ? 128 : 1; }
+
+/// Of the tile schedule: a plane with its halo, and the same after the filter along x.
+std::size_t local_samples(Extent tile, std::size_t taps) {
+    return (2 * tile.y + taps - 2) * (4 * tile.x + taps - 2);
+}
+
+} // namespace
+
+Program wavelet_edge_program(const Context& context, std::size_t components) {
+    const Defines tuning = context.tuning("wavelet");
+    return context.program("wavelet/edges.cl", {{"COMPONENTS", components},
+                                                {"LANES", tuning.at("LANES")},
+                                                {"GROUP", fold_group(tuning)},
+                                                {"TILE_X", fold_width},
+                                                {"SYNTHESIS", 1}});
+}
+
+WaveletPass::WaveletPass(const Context& context, std::size_t components, Kind kind,
+                         const Split& split, const FilterPair& filters)
+    : kind_(kind), split_(split), taps_(filters[0].size()),
+      enough_groups_(4 * context.device().compute_units) {
+    for (std::size_t phase = 0; phase < 2; ++phase) {
+        for (std::size_t tap = 0; tap < taps_; ++tap) {
+            // Synthesis meets the coefficients that reach a sample in the opposite order.
+            const double weight = kind == Kind::analysis
+                                      ? filters[phase][tap]
+                                      : filters[tap % 2][taps_ - 2 - tap / 2 * 2 + phase];
+            parameters_.weights[phase].at(tap) = static_cast<float>(weight);
+        }
+    }
+    parameters_.first_detail = split.first_detail;
+    assign_roles();
+    compile(context, components);
+    tabulate_batch(context);
+}
+
+bool WaveletPass::filters_role(std::size_t role) const {
+    return std::ranges::binary_search(split_.axes, roles_[role]);
+}
+
+/// The contiguous axis is always x. The rest of the split's axes become y and z; if there are none,
+/// the next axis is y, to fill the tiles. All others form the batch.
+void WaveletPass::assign_roles() {
+    const std::size_t last = split_.shapes.signal.size() - 1;
+    roles_[0] = last;
+    std::size_t role = 1;
+    for (auto axis = split_.axes.rbegin(); axis != split_.axes.rend(); ++axis) {
+        if (*axis != last) {
+            roles_.at(role++) = *axis;
+        }
+    }
+    if (role == 1 && last > 0) {
+        roles_[1] = last - 1;
+    }
+    for (role = 0; role < 3 && roles_[role] != no_axis; ++role) {
+        const std::size_t axis = roles_[role];
+        const int length = to_int(split_.shapes.signal[axis]);
+        parameters_.axes[role] = {.signal_stride = split_.signal.strides[axis],
+                                  .approximation_stride = split_.approximation.strides[axis],
+                                  .detail_stride = split_.details.strides[axis],
+                                  .input_length = length,
+                                  .output_length = length,
+                                  .cells = length,
+                                  .high_band = to_int(split_.shapes.high_band[axis])};
+    }
+}
+
+void WaveletPass::compile(const Context& context, std::size_t components) {
+    const Defines tuning = context.tuning("wavelet");
+    if (kind_ == Kind::fold) {
+        tile_ = {fold_width, 1, 1};
+        grid_.group = {fold_group(tuning)};
+        kernel_ = wavelet_edge_program(context, components).kernel("wavelet_fold");
+        return;
+    }
+    tile_ = {tuned_size(tuning, "TILE_X"), tuned_size(tuning, "TILE_Y"),
+             tuned_size(tuning, "TILE_Z")};
+    require(tile_.x % 2 == 0 && tile_.y % 2 == 0 && tile_.x <= 4096,
+            "wavelet: the tuning values TILE_X and TILE_Y must be even, and TILE_X at most 4096");
+    const bool tiled = tuning.at("LANES") == 1;
+    if (tiled && roles_[1] == no_axis) {
+        tile_ = {tile_.x * tile_.y, 1, 1};
+    } else if (tiled) {
+        while (tile_.x % 4 == 0 && local_samples(tile_, taps_) * components * sizeof(float) >
+                                       context.limits().local_bytes) {
+            tile_.x /= 2;
+        }
+    }
+    grid_.group = tiled ? Extent{tile_.x, tile_.y} : Extent{};
+    kernel_ = context
+                  .program(tiled ? "wavelet/tiles.cl" : "wavelet/rows.cl",
+                           {{"SYNTHESIS", kind_ == Kind::synthesis},
+                            {"COMPONENTS", components},
+                            {"TAPS", taps_},
+                            {"FILTER_X", filters_role(0)},
+                            {"FILTER_Y", filters_role(1)},
+                            {"FILTER_Z", filters_role(2)},
+                            {"LANES", tuning.at("LANES")},
+                            {"TILE_X", tile_.x},
+                            {"TILE_Y", tile_.y}})
+                  .kernel(tiled ? "wavelet_tiles" : "wavelet_rows");
+}
+
+void WaveletPass::tabulate_batch(const Context& context) {
+    Shape batch = split_.shapes.signal;
+    for (const std::size_t axis : roles_) {
+        if (axis != no_axis) {
+            batch[axis] = 1;
+        }
+    }
+    std::vector<std::size_t> starts(3 * element_count(batch));
+    std::size_t column = 0;
+    for (const Block* block : {&split_.signal, &split_.approximation, &split_.details}) {
+        const auto offsets = element_offsets(batch, block->strides, block->offset);
+        for (std::size_t i = 0; i < offsets.size(); ++i) {
+            starts[3 * i + column] = offsets[i];
+        }
+        ++column;
+    }
+    starts_ = context.upload(starts);
+}
+
+void WaveletPass::align_axis(AxisParameters& axis, int band, Alignment alignment) const {
+    const auto [length, origin, period, mirror] = alignment;
+    axis.period = period;
+    axis.mirror = mirror ? 1 : 0;
+    axis.input_length = kind_ == Kind::analysis ? length : band;
+    axis.output_length = kind_ == Kind::analysis ? band : length;
+    if (kind_ == Kind::synthesis) {
+        // Coefficient k is the last to reach the samples origin + 2 k and the one after it.
+        const int first = -origin / 2;
+        axis.input_origin = first - (to_int(taps_) / 2 - 1);
+        axis.output_origin = origin + 2 * first;
+        axis.cells = (length - axis.output_origin + 1) / 2;
+    } else {
+        axis.input_origin = kind_ == Kind::analysis ? origin : -origin;
+        axis.cells = axis.output_length;
+    }
+}
+
+void WaveletPass::align(const std::vector<Alignment>& alignments) {
+    for (std::size_t role = 0; role < 3; ++role) {
+        if (filters_role(role)) {
+            const std::size_t axis = roles_[role];
+            align_axis(parameters_.axes[role], to_int(split_.shapes.band[axis]), alignments[axis]);
+        }
+    }
+    const auto& [x, y, z] = parameters_.axes;
+    const std::size_t tiles_x = ceil_div(x.cells, tile_.x);
+    const std::size_t tiles_y = ceil_div(y.cells, tile_.y);
+    // Deep tiles reread few planes, but a coarse level needs shallow ones to fill the device.
+    const std::size_t columns = tiles_x * tiles_y * starts_.size() / 3;
+    std::size_t depth = tile_.z;
+    while (depth > 1 && columns * ceil_div(z.cells, depth) < enough_groups_) {
+        depth /= 2;
+    }
+    parameters_.tiles_x = to_int(tiles_x);
+    parameters_.tiles_y = to_int(tiles_y);
+    parameters_.tile_depth = to_int(depth);
+    grid_.items.x = tiles_x * tiles_y * ceil_div(z.cells, depth) * grid_.group.x;
+}
+
+void WaveletPass::run(std::span<const View<const float>> buffers, float inverse_threshold) {
+    constexpr std::size_t largest_batch = 65535; // The limit of a grid along y.
+    parameters_.inverse_threshold = inverse_threshold;
+    const std::size_t batch = starts_.size() / 3;
+    for (std::size_t first = 0; first < batch; first += largest_batch) {
+        const std::size_t count = std::min(largest_batch, batch - first);
+        grid_.items.y = count * grid_.group.y;
+        kernel_(grid_, buffers[split_.signal.buffer], buffers[split_.approximation.buffer],
+                buffers[split_.details.buffer], starts_.view().subview(3 * first, 3 * count),
+                parameters_);
+    }
+}
+
+} // namespace reconcl::detail

@@ -1,0 +1,108 @@
+// One launch of a wavelet kernel. cl/wavelet/pass.cl explains cells and phases.
+#pragma once
+
+#include "operators/wavelet/layout.hpp"
+
+#include <cstdint>
+#include <span>
+
+namespace reconcl::detail {
+
+/// A strided array in one of a plan's buffers. Offsets and strides count samples.
+struct Block {
+    std::size_t buffer = 0;
+    std::size_t offset = 0;
+    Shape strides;
+};
+
+/// The division of a signal into bands along the last axis and at most two others.
+struct Split {
+    Axes axes;
+    WaveletLevel shapes;
+    Block signal;
+    Block approximation;
+    Block details;
+    /// The bands from this one on are finished detail coefficients. It is not 1 only where a level
+    /// takes several splits.
+    int first_detail = 1;
+    std::size_t level = 0;
+};
+
+/// How the signal and the filters lie against each other along one axis.
+struct Alignment {
+    int length = 0;      ///< Of the signal.
+    int origin = 0;      ///< The position of the first sample that coefficient 0 meets.
+    int period = 0;      ///< After which the pass's input repeats, or 0 if zeros surround it.
+    bool mirror = false; ///< Whether a mirror image fills the period, and not zeros.
+};
+
+struct AxisParameters {
+    std::uint64_t signal_stride = 0;
+    std::uint64_t approximation_stride = 0;
+    std::uint64_t detail_stride = 0;
+    int input_length = 1;
+    int output_length = 1;
+    int input_origin = 0;  ///< The position of input cell 0.
+    int output_origin = 0; ///< The position of output cell 0.
+    int cells = 1;         ///< Of the output.
+    int high_band = 0;
+    int period = 0;
+    int mirror = 0;
+};
+
+struct PassParameters {
+    std::array<AxisParameters, 3> axes; ///< x, y, z
+    std::array<std::array<float, 20>, 2> weights{};
+    int tiles_x = 1;
+    int tiles_y = 1;
+    int tile_depth = 1;
+    int first_detail = 0;
+    float inverse_threshold = 0; ///< For the details of an analysis; 0 leaves them as they are.
+};
+
+class WaveletPass {
+public:
+    enum class Kind {
+        analysis,
+        synthesis,
+        /// Adds the margins of the approximation, as mirror images, to its middle. Here a band is
+        /// as long as the extended signal, and the origin is the position of its first sample.
+        fold,
+    };
+
+    /// `components` counts the floats of a sample.
+    WaveletPass(const Context& context, std::size_t components, Kind kind, const Split& split,
+                const FilterPair& filters);
+
+    /// Must precede run(). `alignments` has an entry for each axis of the signal.
+    void align(const std::vector<Alignment>& alignments);
+
+    void run(std::span<const View<const float>> buffers, float inverse_threshold = 0);
+
+    [[nodiscard]] std::size_t memory_bytes() const { return starts_.bytes().size; }
+
+private:
+    static constexpr std::size_t no_axis = SIZE_MAX;
+
+    [[nodiscard]] bool filters_role(std::size_t role) const;
+    void assign_roles();
+    void compile(const Context& context, std::size_t components);
+    void tabulate_batch(const Context& context);
+    void align_axis(AxisParameters& axis, int band, Alignment alignment) const;
+
+    Kind kind_;
+    Split split_;
+    std::size_t taps_;
+    std::size_t enough_groups_;
+    std::array<std::size_t, 3> roles_{no_axis, no_axis, no_axis}; ///< The axes that are x, y, z.
+    Extent tile_;
+    Grid grid_;
+    PassParameters parameters_;
+    Kernel kernel_;
+    Array<std::size_t> starts_;
+};
+
+/// The program of the kernels wavelet_fold and wavelet_clear.
+[[nodiscard]] Program wavelet_edge_program(const Context& context, std::size_t components);
+
+} // namespace reconcl::detail
