@@ -34,21 +34,20 @@ DEVICE Tile tile_of_task(Slab slab, index_t task) {
     return tile;
 }
 
+// The macros of this file serve scalars and vectors alike. Here x and y count from the axis.
+#define SQUARE(value) ((value) * (value))
+#define IS_SCANNED(slab, x, y)                                                                     \
+    (SQUARE((x) * (slab).inverse_radius_x) + SQUARE((y) * (slab).inverse_radius_y) <= 1.0f)
+
 // Whether any pixel of a rectangle lies in the scanned circle.
 DEVICE int touches_circle(Slab slab, int x, int y, int width, int height) {
     const float left = slab.origin_x + (float)x;
     const float top = slab.origin_y + (float)y;
     const float right = left + (float)(width - 1);
     const float bottom = top + (float)(height - 1);
-    const float nearest_x = (left > 0.0f    ? left
-                             : right < 0.0f ? right
-                                            : 0.0f) *
-                            slab.inverse_radius_x;
-    const float nearest_y = (top > 0.0f      ? top
-                             : bottom < 0.0f ? bottom
-                                             : 0.0f) *
-                            slab.inverse_radius_y;
-    return nearest_x * nearest_x + nearest_y * nearest_y <= 1.0f;
+    const float nearest_x = left > 0.0f ? left : right < 0.0f ? right : 0.0f;
+    const float nearest_y = top > 0.0f ? top : bottom < 0.0f ? bottom : 0.0f;
+    return IS_SCANNED(slab, nearest_x, nearest_y);
 }
 
 DEVICE void store_voxel(Slab slab, int x, int y, int slice, float sum, GLOBAL float* volume) {
@@ -58,8 +57,7 @@ DEVICE void store_voxel(Slab slab, int x, int y, int slice, float sum, GLOBAL fl
     }
 }
 
-// These are macros because they serve scalars and vectors alike. A view's steps are the columns
-// that a point moves for one pixel in x and in y.
+// A view's steps are the columns that a point moves for one pixel in x and in y.
 #define COLUMN_OF(slab, x, y, step_x, step_y)                                                      \
     ((slab).center + ((slab).origin_x + (float)(x)) * (step_x) +                                   \
      ((slab).origin_y + (float)(y)) * (step_y))

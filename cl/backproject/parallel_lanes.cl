@@ -35,9 +35,10 @@ DEVICE void load_views(GLOBAL const float* steps_x, GLOBAL const float* steps_y,
 
 // `slices` is a literal at every call, so that the sums stay in registers. The rows have margins
 // wide enough for any patch that touches the scanned circle.
-DEVICE void add_views(Slab slab, const Views* views, int x, int y, GLOBAL const float* rows,
+DEVICE void add_views(Slab slab, const Views* views, int2 corner, GLOBAL const float* rows,
                       floatv* patch_sums, const int slices) {
-    const floatv start = COLUMN_OF(slab, x, y, views->step_x, views->step_y) + views->lowest;
+    const floatv start =
+        COLUMN_OF(slab, corner.x, corner.y, views->step_x, views->step_y) + views->lowest;
     const intv whole = truncate_lanes(start);
     int first_column[LANES];
     float offset[LANES];
@@ -68,6 +69,29 @@ DEVICE void add_views(Slab slab, const Views* views, int x, int y, GLOBAL const 
     }
 }
 
+DEVICE int2 corner_of(Tile tile, int patch) {
+    return make_int2(tile.x + patch % PATCHES_ACROSS * PATCH_X,
+                     tile.y + patch / PATCHES_ACROSS * PATCH_Y);
+}
+
+DEVICE void store_patch(Slab slab, int2 corner, int slice, floatv sums, GLOBAL float* volume) {
+    const floatv x = slab.origin_x + float_lanes(corner.x + lane_indices() % PATCH_X);
+    const floatv y = slab.origin_y + float_lanes(corner.y + lane_indices() / PATCH_X);
+    float pixels[LANES];
+    store_lanes(IS_SCANNED(slab, x, y) ? sums : (floatv)0.0f, pixels);
+
+    const int whole = corner.x + PATCH_X <= slab.width && corner.y + PATCH_Y <= slab.height;
+    volume += ((index_t)slice * slab.height + corner.y) * slab.width + corner.x;
+    UNROLL
+    for (int lane = 0; lane < LANES; ++lane) {
+        const int column = lane % PATCH_X;
+        const int row = lane / PATCH_X;
+        if (whole || (corner.x + column < slab.width && corner.y + row < slab.height)) {
+            volume[row * slab.width + column] = pixels[lane];
+        }
+    }
+}
+
 KERNEL GROUP_SIZE(1, 1, 1) void backproject_lanes(GLOBAL const float* RESTRICT filtered,
                                                   GLOBAL const float* RESTRICT steps, Slab slab,
                                                   index_t first_task,
@@ -76,13 +100,13 @@ KERNEL GROUP_SIZE(1, 1, 1) void backproject_lanes(GLOBAL const float* RESTRICT f
     const int slices = min(slab.slices - tile.slice, SLICES);
 
     floatv sums[PATCHES][SLICES];
-    int2 patches[PATCHES];
+    int patches[PATCHES];
     int scanned = 0;
     for (int patch = 0; patch < PATCHES; ++patch) {
-        const int x = tile.x + patch % PATCHES_ACROSS * PATCH_X;
-        const int y = tile.y + patch / PATCHES_ACROSS * PATCH_Y;
-        if (x < slab.width && y < slab.height && touches_circle(slab, x, y, PATCH_X, PATCH_Y)) {
-            patches[scanned++] = make_int2(x - tile.x, y - tile.y);
+        const int2 corner = corner_of(tile, patch);
+        if (corner.x < slab.width && corner.y < slab.height &&
+            touches_circle(slab, corner.x, corner.y, PATCH_X, PATCH_Y)) {
+            patches[scanned++] = patch;
         }
         UNROLL
         for (int slice = 0; slice < SLICES; ++slice) {
@@ -97,28 +121,22 @@ KERNEL GROUP_SIZE(1, 1, 1) void backproject_lanes(GLOBAL const float* RESTRICT f
         GLOBAL const float* rows =
             filtered + ((index_t)first * slab.slices + tile.slice) * slab.columns;
         for (int i = 0; i < scanned; ++i) {
-            const int x = tile.x + patches[i].x;
-            const int y = tile.y + patches[i].y;
-            floatv* patch_sums =
-                sums[patches[i].y / PATCH_Y * PATCHES_ACROSS + patches[i].x / PATCH_X];
+            const int2 corner = corner_of(tile, patches[i]);
+            floatv* patch_sums = sums[patches[i]];
             if (slices == 1) {
-                add_views(slab, &views, x, y, rows, patch_sums, 1);
+                add_views(slab, &views, corner, rows, patch_sums, 1);
             } else if (slices <= SLICES / 2) {
-                add_views(slab, &views, x, y, rows, patch_sums, SLICES / 2);
+                add_views(slab, &views, corner, rows, patch_sums, SLICES / 2);
             } else {
-                add_views(slab, &views, x, y, rows, patch_sums, SLICES);
+                add_views(slab, &views, corner, rows, patch_sums, SLICES);
             }
         }
     }
 
-    for (int y = 0; y < TILE_Y; ++y) {
-        for (int x = 0; x < TILE_X; ++x) {
-            const float* pixel = (const float*)sums[y / PATCH_Y * PATCHES_ACROSS + x / PATCH_X] +
-                                 y % PATCH_Y * PATCH_X + x % PATCH_X;
-            for (int slice = 0; slice < slices; ++slice) {
-                store_voxel(slab, tile.x + x, tile.y + y, tile.slice + slice, pixel[slice * LANES],
-                            volume);
-            }
+    for (int slice = 0; slice < slices; ++slice) {
+        for (int patch = 0; patch < PATCHES; ++patch) {
+            const int2 corner = corner_of(tile, patch);
+            store_patch(slab, corner, tile.slice + slice, sums[patch][slice], volume);
         }
     }
 }

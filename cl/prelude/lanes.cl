@@ -1,6 +1,6 @@
 // Explicit vectors of LANES floats, for schedules that run on a CPU. With LANES of 1 they are plain
 // scalars, so the same code also compiles for GPUs and CUDA. Loads and stores take a pointer to
-// float in any address space, and need no alignment.
+// float or int, and need no alignment.
 
 #if LANES == 1
 
@@ -25,11 +25,30 @@ typedef int intv;
 
 typedef JOIN(float, LANES) floatv;
 typedef JOIN(int, LANES) intv;
-#define load_lanes(pointer) JOIN(vload, LANES)(0, pointer)
-#define store_lanes(value, pointer) JOIN(vstore, LANES)(value, 0, pointer)
 #define truncate_lanes(value) JOIN(convert_int, LANES)(value)
 #define float_lanes(value) JOIN(convert_float, LANES)(value)
 #define any_lane(condition) any(condition)
+
+// PoCL's vstore writes a vector in pieces, which stalls the next load of it.
+#ifdef __clang__
+#define DEFINE_ACCESS(space, scalar, vector)                                                       \
+    DEVICE __attribute__((overloadable)) vector load_lanes(space const scalar* source) {           \
+        return *(space const unaligned_##vector*)source;                                           \
+    }                                                                                              \
+    DEVICE __attribute__((overloadable)) void store_lanes(vector value, space scalar* target) {    \
+        *(space unaligned_##vector*)target = value;                                                \
+    }
+typedef floatv __attribute__((aligned(4), may_alias)) unaligned_floatv;
+typedef intv __attribute__((aligned(4), may_alias)) unaligned_intv;
+DEFINE_ACCESS(__global, float, floatv)
+DEFINE_ACCESS(__local, float, floatv)
+DEFINE_ACCESS(__private, float, floatv)
+DEFINE_ACCESS(__global, int, intv)
+DEFINE_ACCESS(__private, int, intv)
+#else
+#define load_lanes(pointer) JOIN(vload, LANES)(0, pointer)
+#define store_lanes(value, pointer) JOIN(vstore, LANES)(value, 0, pointer)
+#endif
 
 #if LANES == 4
 #define EACH_LANE(f) f(0), f(1), f(2), f(3)

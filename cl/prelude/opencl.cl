@@ -8,7 +8,13 @@
 #define LOCAL __local
 #define LOCAL_POINTER __local
 #define RESTRICT restrict
+
+// Clang's plain hint half-unrolls a loop whose bound becomes a constant only by inlining.
+#if defined(__clang__) && __clang_major__ >= 8
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 
 #define local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define global_id(axis) ((int)get_global_id(axis))
