@@ -23,6 +23,9 @@ include(cmake/Targets.cmake)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
+find_package(CUDAToolkit 12 QUIET)
+option(RECONCL_WITH_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
+
 add_subdirectory(src)
 if(RECONCL_BUILD_IO)
   add_subdirectory(src/io)

@@ -29,3 +29,16 @@ target_compile_definitions(reconcl PRIVATE
   BOOST_COMPUTE_MAX_CL_VERSION=102
   BOOST_COMPUTE_THREAD_SAFE
   BOOST_COMPUTE_HAVE_THREAD_LOCAL)
+
+# Only the toolkit's headers are used: its libraries are loaded at run time.
+if(RECONCL_WITH_CUDA)
+  if(NOT CUDAToolkit_FOUND)
+    message(FATAL_ERROR "RECONCL_WITH_CUDA needs the CUDA toolkit: set CUDAToolkit_ROOT")
+  endif()
+  file(GLOB cuda_sources CONFIGURE_DEPENDS runtime/cuda/*.cpp)
+  target_sources(reconcl PRIVATE ${cuda_sources})
+  set_source_files_properties(${cuda_sources} PROPERTIES
+    COMPILE_OPTIONS "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>")
+  set_source_files_properties(runtime/device.cpp PROPERTIES COMPILE_DEFINITIONS RECONCL_WITH_CUDA)
+  target_link_libraries(reconcl PRIVATE ${CMAKE_DL_LIBS})
+endif()

@@ -32,6 +32,22 @@ reconcl_tests(core PROFILES cpu gpu)
 
 reconcl_tests(diagnostics PROFILES cpu gpu)
 
+if(RECONCL_WITH_CUDA)
+  # Stand-ins for NVIDIA's driver and cuBLAS. A program that is linked to them finds them loaded
+  # when the back end asks for those libraries by name.
+  foreach(name_and_version "cuda;1" "cublas;${CUDAToolkit_VERSION_MAJOR}")
+    list(POP_FRONT name_and_version name version)
+    add_library(mock_${name} SHARED cuda/mock/${name}.cpp)
+    reconcl_sources(mock_${name})
+    target_include_directories(mock_${name} SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+    set_target_properties(mock_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+  endforeach()
+  target_link_libraries(mock_cublas PRIVATE mock_cuda)
+  reconcl_tests(cuda PROFILES gpu LIBRARIES mock_cuda mock_cublas)
+  target_link_options(test_cuda PRIVATE LINKER:--no-as-needed)
+endif()
+
 reconcl_tests(operators PROFILES cpu gpu)
 
 reconcl_tests(nufft PROFILES cpu gpu)

@@ -1,6 +1,7 @@
 #include <reconcl/device.hpp>
 
 #include "runtime/backend.hpp"
+#include "runtime/cuda/cuda.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/names.hpp"
@@ -48,6 +49,9 @@ std::string describe(const DeviceList& list) {
 DeviceList list_devices() {
     DeviceList list;
     detail::opencl::append_devices(list);
+#ifdef RECONCL_WITH_CUDA
+    detail::cuda::append_devices(list);
+#endif
     std::ranges::stable_sort(list.devices, {}, &Device::kind);
     for (std::size_t index = 0; index < list.devices.size(); ++index) {
         list.devices[index].index = index;
@@ -56,6 +60,12 @@ DeviceList list_devices() {
 }
 
 std::unique_ptr<detail::Backend> detail::open_backend(const Device& device) {
+    require(device.handle != 0, "a Device must come from list_devices or select_devices");
+#ifdef RECONCL_WITH_CUDA
+    if (device.backend == BackendKind::cuda) {
+        return cuda::open(device);
+    }
+#endif
     return opencl::open(device);
 }
 

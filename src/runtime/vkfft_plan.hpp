@@ -63,7 +63,6 @@ public:
         configuration.bufferStride[1] = layout.length * layout.inner;
         configuration.bufferStride[2] = layout.length * layout.inner;
         configuration.bufferSize = &bytes_;
-        configuration.specifyOffsetsAtLaunch = 1;
         configuration.useLUT = 1; // Computed twiddle factors cost three digits on GPUs.
 
         const ClassicLocale locale;
@@ -73,7 +72,7 @@ public:
     VkfftPlan& operator=(const VkfftPlan&) = delete;
     ~VkfftPlan() { deleteVkFFT(&application_); }
 
-    /// `launch` has only the back end's own fields set.
+    /// `launch` has only the back end's own fields set. An offset needs specifyOffsetsAtLaunch.
     void run(VkFFTLaunchParams launch, Memory memory, std::size_t offset,
              reconcl::detail::Direction direction) {
         // VkFFT notices another buffer only by the address of its handle, so alternate between two.

@@ -149,7 +149,6 @@ private:
 } // namespace
 
 std::unique_ptr<Backend> open(const Device& device) {
-    require(device.handle != 0, "a Device must come from list_devices or select_devices");
     return while_doing("opening " + device.name, [&] {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle is an opaque driver pointer
         const compute::device opened(reinterpret_cast<cl_device_id>(device.handle));

@@ -27,6 +27,7 @@ private:
         fields.platform = &platform_;
         fields.device = &device_;
         fields.context = &context_;
+        fields.specifyOffsetsAtLaunch = 1;
         return fields;
     }
 

@@ -1,0 +1,101 @@
+#include "runtime/cuda/cuda.hpp"
+#include "runtime/cuda/driver.hpp"
+
+namespace reconcl::detail::cuda {
+namespace {
+
+class PinnedBuffer final : public HostBuffer {
+public:
+    PinnedBuffer(SharedStream stream, std::size_t bytes) : stream_(std::move(stream)) {
+        stream_->call("pinning host memory", driver().cuMemAllocHost, &address_, bytes);
+    }
+    PinnedBuffer(const PinnedBuffer&) = delete;
+    PinnedBuffer& operator=(const PinnedBuffer&) = delete;
+    ~PinnedBuffer() override {
+        stream_->release([&] { driver().cuMemFreeHost(address_); });
+    }
+
+    [[nodiscard]] void* address() const override { return address_; }
+
+private:
+    SharedStream stream_;
+    void* address_ = nullptr;
+};
+
+class CudaBackend final : public Backend {
+public:
+    explicit CudaBackend(CUdevice device) : stream_(std::make_shared<Stream>(device)) {}
+
+    std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+        return std::make_unique<CudaBuffer>(*this, stream_, bytes);
+    }
+
+    StagingPair allocate_staging(std::size_t bytes) override {
+        return {std::make_unique<PinnedBuffer>(stream_, bytes), allocate(bytes)};
+    }
+
+    void write(const void* source, Bytes destination) override {
+        enqueue("copying to the device", driver().cuMemcpyHtoDAsync, address_of(destination),
+                source, destination.size);
+        finish();
+    }
+
+    void read(Bytes source, void* destination) override {
+        enqueue("copying from the device", driver().cuMemcpyDtoHAsync, destination,
+                address_of(source), source.size);
+        finish();
+    }
+
+    void copy(Bytes source, Bytes destination) override {
+        enqueue("copying an array", driver().cuMemcpyDtoDAsync, address_of(destination),
+                address_of(source), source.size);
+    }
+
+    void zero(Bytes destination) override {
+        enqueue("clearing an array", driver().cuMemsetD8Async, address_of(destination),
+                std::uint8_t{0}, destination.size);
+    }
+
+    void finish() override { enqueue("waiting for the device", driver().cuStreamSynchronize); }
+
+    [[nodiscard]] std::string translate(std::string_view source) const override {
+        return cuda::translate(source);
+    }
+
+    std::unique_ptr<Module> compile(std::string_view name, const std::string& translated) override {
+        return load(cuda::compile(name, translated, architecture_of(stream_->device())).image);
+    }
+
+    std::unique_ptr<Module> load(const std::string& binary) override {
+        return load_module(stream_, binary);
+    }
+
+    std::unique_ptr<AxisFft> plan_fft(AxisLayout layout) override {
+        return plan_vkfft(stream_, layout);
+    }
+
+    std::unique_ptr<Gemm> plan_gemm(const GemmLayout& layout) override {
+        if (!blas_) {
+            blas_ = open_blas(stream_);
+        }
+        return plan_cublas(blas_, layout);
+    }
+
+private:
+    /// Calls a function whose last parameter is the stream.
+    template <class Function, class... Arguments>
+    void enqueue(std::string_view activity, Function function, Arguments... arguments) const {
+        stream_->call(activity, function, arguments..., stream_->handle());
+    }
+
+    SharedStream stream_;
+    std::shared_ptr<Blas> blas_;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> open(const Device& device) {
+    return std::make_unique<CudaBackend>(static_cast<CUdevice>(device.handle - 1));
+}
+
+} // namespace reconcl::detail::cuda

@@ -1,0 +1,67 @@
+#include "runtime/cuda/driver.hpp"
+
+#include "runtime/fail.hpp"
+
+namespace reconcl::detail::cuda {
+
+const Driver& driver() {
+    static const Driver loaded{SharedLibrary(Driver::file)};
+    return loaded;
+}
+
+void check(CUresult result, std::string_view activity) {
+    if (result == CUDA_SUCCESS) {
+        return;
+    }
+    const char* name = nullptr;
+    driver().cuGetErrorName(result, &name);
+    fail(result == CUDA_ERROR_OUT_OF_MEMORY ? ErrorCode::out_of_memory : ErrorCode::device_failure,
+         "the CUDA driver failed while {}: {} ({})", activity,
+         name != nullptr ? name : "unknown error", static_cast<int>(result));
+}
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+    int value = 0;
+    check(driver().cuDeviceGetAttribute(&value, which, device), "describing a device");
+    return value;
+}
+
+int architecture_of(CUdevice device) {
+    return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+Stream::Stream(CUdevice device) : device_(device) {
+    check(driver().cuDevicePrimaryCtxRetain(&context_, device), "opening the device");
+    try {
+        // VkFFT uploads its tables and constants on the default stream, with which only a stream
+        // of this kind keeps order.
+        call("creating a stream", driver().cuStreamCreate, &handle_, CU_STREAM_DEFAULT);
+    } catch (...) {
+        driver().cuDevicePrimaryCtxRelease(device_);
+        throw;
+    }
+}
+
+Stream::~Stream() {
+    release([&] { driver().cuStreamDestroy(handle_); });
+    driver().cuDevicePrimaryCtxRelease(device_);
+}
+
+Stream::Current::~Current() {
+    if (pushed == CUDA_SUCCESS) {
+        CUcontext popped = nullptr;
+        driver().cuCtxPopCurrent(&popped);
+    }
+}
+
+CudaBuffer::CudaBuffer(const Backend& owner, SharedStream stream, std::size_t bytes)
+    : Buffer(owner), stream_(std::move(stream)) {
+    stream_->call("allocating an array", driver().cuMemAlloc, &address_, bytes);
+}
+
+CudaBuffer::~CudaBuffer() {
+    stream_->release([&] { driver().cuMemFree(address_); });
+}
+
+} // namespace reconcl::detail::cuda

@@ -1,0 +1,142 @@
+// The driver API, and the context and stream that all objects of one back end share.
+#pragma once
+
+#include "runtime/backend.hpp"
+#include "runtime/cuda/shared_library.hpp"
+
+#include <cuda.h>
+
+namespace reconcl::detail::cuda {
+
+struct Driver : SharedLibrary {
+    static constexpr const char* file = "libcuda.so.1";
+
+    RECONCL_ENTRY(cuInit);
+    RECONCL_ENTRY(cuDriverGetVersion);
+    RECONCL_ENTRY(cuGetErrorName);
+    RECONCL_ENTRY(cuDeviceGetCount);
+    RECONCL_ENTRY(cuDeviceGet);
+    RECONCL_ENTRY(cuDeviceGetName);
+    RECONCL_ENTRY(cuDeviceGetAttribute);
+    RECONCL_ENTRY(cuDeviceTotalMem);
+    RECONCL_ENTRY(cuDevicePrimaryCtxRetain);
+    RECONCL_ENTRY(cuDevicePrimaryCtxRelease);
+    RECONCL_ENTRY(cuCtxPushCurrent);
+    RECONCL_ENTRY(cuCtxPopCurrent);
+    RECONCL_ENTRY(cuCtxSynchronize);
+    RECONCL_ENTRY(cuStreamCreate);
+    RECONCL_ENTRY(cuStreamDestroy);
+    RECONCL_ENTRY(cuStreamSynchronize);
+    RECONCL_ENTRY(cuMemAlloc);
+    RECONCL_ENTRY(cuMemFree);
+    RECONCL_ENTRY(cuMemAllocHost);
+    RECONCL_ENTRY(cuMemFreeHost);
+    RECONCL_ENTRY(cuMemcpyHtoD);
+    RECONCL_ENTRY(cuMemcpyHtoDAsync);
+    RECONCL_ENTRY(cuMemcpyDtoHAsync);
+    RECONCL_ENTRY(cuMemcpyDtoDAsync);
+    RECONCL_ENTRY(cuMemsetD8Async);
+    RECONCL_ENTRY(cuModuleLoadDataEx);
+    RECONCL_ENTRY(cuModuleUnload);
+    RECONCL_ENTRY(cuModuleGetFunction);
+    RECONCL_ENTRY(cuModuleGetGlobal);
+    RECONCL_ENTRY(cuFuncGetAttribute);
+    RECONCL_ENTRY(cuFuncSetAttribute);
+    RECONCL_ENTRY(cuLaunchKernel);
+};
+
+[[nodiscard]] const Driver& driver();
+
+/// Throws an Error that says what was going on, unless `result` is success.
+void check(CUresult result, std::string_view activity);
+
+[[nodiscard]] int attribute(CUdevice device, CUdevice_attribute which);
+/// 90 for compute capability 9.0.
+[[nodiscard]] int architecture_of(CUdevice device);
+
+/// One stream in a device's primary context, which the host program's own CUDA code shares.
+class Stream {
+public:
+    explicit Stream(CUdevice device);
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    ~Stream();
+
+    [[nodiscard]] CUdevice device() const { return device_; }
+    [[nodiscard]] CUstream handle() const { return handle_; }
+
+    /// Runs `calls` with the context current, and then restores the thread's own.
+    template <class Calls> decltype(auto) in_context(Calls&& calls) const {
+        const Current current(context_);
+        check(current.pushed, "selecting the device");
+        return std::forward<Calls>(calls)();
+    }
+
+    /// Calls one function of the driver in the context, and checks its result.
+    template <class Function, class... Arguments>
+    void call(std::string_view activity, Function function, Arguments... arguments) const {
+        check(in_context([&] { return function(arguments...); }), activity);
+    }
+
+    /// For destructors: waits for the queued work, which may use what `destroy` frees. Failures
+    /// have no remedy there, and are to be expected when the process is ending.
+    template <class Destroy> void release(Destroy destroy) const noexcept {
+        if (const Current current(context_); current.pushed == CUDA_SUCCESS) {
+            driver().cuStreamSynchronize(handle_);
+            destroy();
+        }
+    }
+
+private:
+    struct Current {
+        explicit Current(CUcontext context) : pushed(driver().cuCtxPushCurrent(context)) {}
+        Current(const Current&) = delete;
+        Current& operator=(const Current&) = delete;
+        ~Current();
+
+        CUresult pushed;
+    };
+
+    CUdevice device_;
+    CUcontext context_ = nullptr;
+    CUstream handle_ = nullptr;
+};
+
+using SharedStream = std::shared_ptr<const Stream>;
+
+class CudaBuffer final : public Buffer {
+public:
+    CudaBuffer(const Backend& owner, SharedStream stream, std::size_t bytes);
+    CudaBuffer(const CudaBuffer&) = delete;
+    CudaBuffer& operator=(const CudaBuffer&) = delete;
+    ~CudaBuffer() override;
+
+    [[nodiscard]] CUdeviceptr address() const { return address_; }
+
+private:
+    SharedStream stream_;
+    CUdeviceptr address_ = 0;
+};
+
+/// Zero for an empty view.
+inline CUdeviceptr address_of(Bytes bytes) {
+    return bytes.buffer == nullptr
+               ? 0
+               : static_cast<const CudaBuffer&>(*bytes.buffer).address() + bytes.offset;
+}
+
+/// Device addresses as the libraries on top of the driver take them.
+template <class T = void> T* as_pointer(CUdeviceptr address) {
+    return reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+[[nodiscard]] std::unique_ptr<Module> load_module(SharedStream stream, std::string image);
+[[nodiscard]] std::unique_ptr<AxisFft> plan_vkfft(SharedStream stream, AxisLayout layout);
+
+/// Has cuBLAS's handle, which the products of one back end share.
+class Blas;
+[[nodiscard]] std::shared_ptr<Blas> open_blas(SharedStream stream);
+[[nodiscard]] std::unique_ptr<Gemm> plan_cublas(std::shared_ptr<Blas> blas,
+                                                const GemmLayout& layout);
+
+} // namespace reconcl::detail::cuda

@@ -1,0 +1,189 @@
+// The CUDA back end with the real NVRTC and VkFFT, over a mock driver.
+#include "cuda/mock/mock.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/cuda/cuda.hpp"
+#include "support/support.hpp"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace reconcl::test {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr std::string_view source = R"(
+KERNEL void fill(GLOBAL float* data, GLOBAL const int* unused, index_t count, float2 value) {
+    if (global_id(0) < count) { data[global_id(0)] = value.y; }
+})";
+
+Context open(std::size_t index = 0, std::filesystem::path cache = {}) {
+    return Context(select_devices("cuda").at(index),
+                   {.profile = Profile::gpu, .cache_folder = std::move(cache)});
+}
+
+template <class T> T argument(const mock::Launch& launch, std::size_t index) {
+    return *static_cast<const T*>(launch.arguments[index]);
+}
+
+/// Every test must keep the driver's rules and give everything back.
+class Cuda : public ::testing::Test {
+protected:
+    void TearDown() override {
+        EXPECT_THAT(driver.faults, IsEmpty());
+        EXPECT_EQ(mock::open_resources(), 0);
+        driver = {};
+    }
+
+    mock::Controls& driver = mock::controls();
+};
+
+TEST_F(Cuda, ListsItsDevicesBeforeAnyCpu) {
+    const auto devices = select_devices("cuda");
+    ASSERT_EQ(devices.size(), 2);
+    EXPECT_EQ(devices[1].name, "Mock GPU");
+    EXPECT_EQ(devices[1].limits.local_bytes, 49152);
+    EXPECT_THAT(devices[1].driver, HasSubstr("NVRTC"));
+    EXPECT_EQ(list_devices().devices.front().kind, DeviceKind::discrete_gpu);
+}
+
+TEST_F(Cuda, SaysWhyADriverOrCardIsUnusable) {
+    driver.init_result = CUDA_ERROR_NO_DEVICE;
+    EXPECT_THAT(list_devices().problems, Not(Contains(HasSubstr("CUDA"))));
+    driver.init_result = CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
+    EXPECT_TRUE(fails_with(ErrorCode::no_device, "failed while starting", [] { open(); }));
+    driver = {.version = 11080};
+    EXPECT_TRUE(fails_with(ErrorCode::no_device, "needs a driver for CUDA", [] { open(); }));
+    driver = {.architecture = 35};
+    EXPECT_TRUE(fails_with(ErrorCode::no_device, "use it through OpenCL", [] { open(); }));
+}
+
+TEST_F(Cuda, MovesDataBetweenViewsOfTwoInterleavedDevices) {
+    const Context first = open(0);
+    const Context second = open(1);
+    auto a = first.upload(std::vector{1, 2, 3, 4, 5});
+    auto b = second.allocate_staged<int>(2);
+    first.copy(a.view().subview(3, 2), a.view().first(2));
+    second.upload(std::vector{8, 9}, b.device());
+    first.zero(a.view().subview(3, 1));
+    std::thread([&] { second.download(b.device(), b.host()); }).join();
+    EXPECT_THAT(first.download(a), ElementsAre(4, 5, 3, 0, 5));
+    EXPECT_EQ(b.host()[1], 9);
+    EXPECT_TRUE(fails_with(ErrorCode::out_of_memory, "allocating",
+                           [&] { std::ignore = first.allocate<char>(900 << 20); }));
+}
+
+TEST_F(Cuda, PassesArgumentsAndOutlivesItsContext) {
+    Array<float> data;
+    Kernel fill;
+    {
+        const Context context = open();
+        data = context.upload(std::vector<float>{1, 2, 3});
+        fill = context.compile("fill.cl", source).kernel("fill");
+    }
+    int launches = 0;
+    driver.on_launch = [&](const mock::Launch& launch) {
+        ++launches;
+        EXPECT_EQ(launch.kernel, "fill");
+        EXPECT_THAT(launch.groups, ElementsAre(3, 2, 1));
+        EXPECT_THAT(launch.group, ElementsAre(32, 4, 1));
+        EXPECT_EQ(*argument<float*>(launch, 0), 2);
+        EXPECT_EQ(argument<void*>(launch, 1), nullptr);
+        EXPECT_EQ(argument<std::size_t>(launch, 2), 77);
+        EXPECT_EQ(argument<Complex>(launch, 3), Complex(5, 6));
+    };
+    fill({{65, 8}, {32, 4}}, data.view().subview(1, 2), View<int>(), std::size_t{77},
+         Complex(5, 6));
+    EXPECT_EQ(launches, 1);
+}
+
+TEST_F(Cuda, CachesMachineCodeAndGivesNewerCardsPtx) {
+    const ScratchFolder folder;
+    std::ignore = open(0, folder.path()).compile("fill.cl", source);
+    const Context again = open(0, folder.path());
+    std::ignore = again.compile("fill.cl", source);
+    EXPECT_EQ(again.statistics().programs_from_disk, 1);
+    driver.architecture = 990;
+    std::ignore = open().compile("fill.cl", source);
+    EXPECT_THAT(driver.loaded, ElementsAre("cubin", "cubin", "ptx"));
+}
+
+TEST_F(Cuda, ReportsTheLineOfACompilerError) {
+    EXPECT_TRUE(fails_with(ErrorCode::device_failure, "mine.cl(2)",
+                           [] { std::ignore = open().compile("mine.cl", "\nint x = y;"); }));
+}
+
+TEST_F(Cuda, RunsVkfftOnItsStreamAndViewWithNoBlockingCopy) {
+    const Context context = open();
+    // The second is a strided prime, for which VkFFT launches kernels while it plans.
+    for (const detail::AxisLayout layout : {detail::AxisLayout{3, 64, 1}, {1, 367, 8}}) {
+        const auto plan = context.backend().plan_fft(layout);
+        for (const std::size_t offset : {1, 2, 0}) {
+            auto storage = context.upload(std::vector<Complex>(layout.size() + 2, 0));
+            const auto data = storage.view().subview(offset, layout.size());
+            context.upload(std::vector<Complex>{7}, data.first(1));
+            std::vector<Complex> seen;
+            driver.on_launch = [&](const mock::Launch& launch) {
+                seen.push_back(*argument<Complex*>(launch, 0));
+            };
+            driver.blocking_copies = 0;
+            plan->run(data, offset == 2 ? detail::Direction::inverse : detail::Direction::forward);
+            driver.on_launch = {};
+            EXPECT_THAT(seen, ElementsAre(Complex(7)));
+            EXPECT_EQ(driver.blocking_copies, 0);
+        }
+    }
+}
+
+TEST_F(Cuda, MultipliesMatricesInCOrder) {
+    using Form = detail::GemmLayout::Form;
+    const Context context = open();
+    const auto product = [&](const detail::GemmLayout& layout, const auto& a, const auto& b) {
+        auto c = context.upload(std::decay_t<decltype(a)>(layout.rows * layout.columns, 9));
+        context.backend().plan_gemm(layout)->run(context.upload(a).bytes(),
+                                                 context.upload(b).bytes(), c.bytes());
+        return context.download(c);
+    };
+    const std::vector<float> six{1, 2, 3, 4, 5, 6};
+    EXPECT_THAT(product({false, 2, 1, 3}, six, std::vector<float>{1, 0, -2}), ElementsAre(-5, -8));
+    EXPECT_THAT(
+        product({false, 1, 2, 3, Form::plain, Form::transpose}, std::vector<float>{1, 0, -2}, six),
+        ElementsAre(-5, -8));
+    const Complex i(0, 1);
+    EXPECT_THAT(product({true, 3, 2, 1, Form::conjugate_transpose}, std::vector<Complex>{i, 2, 3},
+                        std::vector<Complex>{1, i}),
+                ElementsAre(-i, 1.0F, 2.0F, 2.0F * i, 3.0F, 3.0F * i));
+}
+
+/// NVRTC folds a condition on constants, and fails to link the call if it is false.
+void assert_in_dialect(std::string_view condition) {
+    const std::string kernel = R"(
+        DEVICE bool is(float4 a, float x, float w) { return a.x == x && a.w == w; }
+        CONSTANT float table[] = {1.0f, 2.0f};
+        DEVICE float second(CONSTANT const float* values) { return values[1]; }
+        __device__ void refuted();
+        KERNEL GROUP_SIZE(8, 4, 1) void test() {
+            float4 a = make_float4(1.0f, 2.0f, 3.0f, 8.0f);
+            const int2 n = make_int2(7, 9);
+            if (!()" + std::string(condition) +
+                               ")) { refuted(); } }";
+    std::ignore = detail::cuda::compile("test", detail::cuda::translate(kernel), 90);
+}
+
+TEST_F(Cuda, PreludeHasOpenClsArithmetic) {
+    EXPECT_NO_THROW(assert_in_dialect(R"(
+        is(a + a, 2, 16) && is(1.0f - a, 0, -7) && is(a - 1.0f, 0, 7) && is(-a * a, -1, -64) &&
+        is(a / 2, 0.5f, 4) && is(8.0f / a, 8, 1) && (n / 2).y == 4 && (n - n * 2).x == -7 &&
+        is(a -= 2.0f, -1, 6) && is(a *= a, 1, 36) && clamp(5, 0, 3) == 3 &&
+        clamp(-1.0f, 0.5f, 2.0f) == 0.5f && mix(2.0f, 6.0f, 0.25f) == 3 && sign(-3.0f) == -1 &&
+        mad(2.0f, 3.0f, 1.0f) == 7 && as_int(1.0f) == 0x3f800000 && second(table) == 2 &&
+        sizeof(index_t) == 8 && INFINITY > FLT_MAX)"));
+    EXPECT_THROW(assert_in_dialect("is(a + a, 2, 17)"), Error);
+}
+
+} // namespace
+} // namespace reconcl::test
