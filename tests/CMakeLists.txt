@@ -32,7 +32,14 @@ reconcl_tests(core PROFILES cpu gpu)
 
 reconcl_tests(diagnostics PROFILES cpu gpu)
 
+add_executable(gpu_programs)
+reconcl_sources(gpu_programs compilers)
+target_compile_options(gpu_programs PRIVATE ${test_flags})
+target_link_libraries(gpu_programs PRIVATE reconcl::reconcl fmt::fmt nlohmann_json::nlohmann_json)
+
 if(RECONCL_WITH_CUDA)
+  target_compile_definitions(gpu_programs PRIVATE RECONCL_WITH_CUDA)
+
   # Stand-ins for NVIDIA's driver and cuBLAS. A program that is linked to them finds them loaded
   # when the back end asks for those libraries by name.
   foreach(name_and_version "cuda;1" "cublas;${CUDAToolkit_VERSION_MAJOR}")

@@ -69,7 +69,7 @@ VECTOR_OPERATORS(int, 4);
 
 // OpenCL's scalar built-ins that CUDA lacks or spells otherwise.
 template <class T> DEVICE T clamp(T value, T low, T high) { return min(max(value, low), high); }
-DEVICE float mad(float a, float b, float c) { return fmaf(a, b, c); }
+DEVICE float mad(float a, float b, float c) { return a * b + c; }
 DEVICE float mix(float from, float to, float fraction) { return from + (to - from) * fraction; }
 DEVICE float sign(float value) { return value > 0.0f ? 1.0f : value < 0.0f ? -1.0f : 0.0f; }
 DEVICE float pown(float base, int exponent) { return powf(base, (float)exponent); }

@@ -130,11 +130,11 @@ TEST_F(Cuda, RunsVkfftOnItsStreamAndViewWithNoBlockingCopy) {
             driver.on_launch = [&](const mock::Launch& launch) {
                 seen.push_back(*argument<Complex*>(launch, 0));
             };
-            driver.blocking_copies = 0;
+            driver.default_stream_calls = 0;
             plan->run(data, offset == 2 ? detail::Direction::inverse : detail::Direction::forward);
             driver.on_launch = {};
             EXPECT_THAT(seen, ElementsAre(Complex(7)));
-            EXPECT_EQ(driver.blocking_copies, 0);
+            EXPECT_EQ(driver.default_stream_calls, 0);
         }
     }
 }

@@ -214,7 +214,7 @@ CUresult cuMemAllocHost(void** address, size_t size) { return allocate(address, 
 CUresult cuMemFreeHost(void* address) { return deallocate(address); }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
-    ++controls().blocking_copies;
+    ++controls().default_stream_calls;
     std::memcpy(pointer(to), from, size);
     return is_own_memory(pointer(to)) ? CUDA_SUCCESS : fault("a copy to foreign memory");
 }
@@ -277,6 +277,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
     if (controls().on_launch) {
         controls().on_launch(
             {function->name, {groups_x, groups_y, groups_z}, {x, y, z}, arguments});
+    }
+    if (stream == nullptr) {
+        ++controls().default_stream_calls;
+        return CUDA_SUCCESS;
     }
     return enqueue(stream, {}, [] {});
 }

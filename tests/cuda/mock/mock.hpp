@@ -27,7 +27,7 @@ struct Controls {
 
     std::vector<std::string> faults;
     std::vector<std::string> loaded; ///< "cubin" or "ptx" for each module.
-    int blocking_copies = 0;
+    int default_stream_calls = 0;
 };
 
 [[nodiscard]] Controls& controls();

@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Compiles every kernel's GPU variant with real GPU compilers, none of which needs a GPU.
+
+Fails if a program does not compile, if a hot kernel spills registers, or if a kernel in cl/ is
+reached by no family's tiny cases.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+# Needs more registers than any GPU has, which proves that each compiler's report is understood.
+SPILLER = """
+KERNEL GROUP_SIZE(256, 1, 1) void spiller(GLOBAL float* data, int count) {
+    float held[300];
+    UNROLL for (int i = 0; i < 300; ++i) { held[i] = data[global_id(0) + i * count]; }
+    for (int round = 0; round < count; ++round) {
+        UNROLL for (int i = 0; i < 300; ++i) { held[i] = held[i] * held[(i + 7) % 300] + 1.0f; }
+    }
+    UNROLL for (int i = 0; i < 300; ++i) { data[global_id(0) + i * count] = held[i]; }
+}
+"""
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    vendor: str | None  # Whose tuning values it gets; None for everyone's.
+    language: str
+    command: tuple[str, ...]  # Followed by the source file.
+    spills: str | None  # Matches a kernel's name and how much it spills.
+    allowed: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    target: Target
+    source: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    compiled: bool
+    log: str
+    spills: dict[str, int]
+
+
+def find_targets(tool: Path, with_cuda: bool) -> list[Target]:
+    clang = ("clang-15", "-x", "cl", "-cl-std=CL1.2", "-O2", "-Wall", "-Wno-unused", "-Werror")
+    bitcode = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/amdgcn/bitcode"
+    amd = (*clang, "--target=amdgcn-amd-amdhsa", f"--rocm-device-lib-path={bitcode}", "-S", "-o-")
+    amd_spills = r"\n    \.name: +(\w+)\n.*?\.vgpr_spill_count: +(\d+)"
+    bare = ("--target=spir64", "-Xclang", "-cl-ext=-all", "-Wdouble-promotion", "-fsyntax-only")
+    intel = ("ocloc", "compile", "-device", "dg2", "-options", "-cl-std=CL1.2", "-file")
+    targets = [
+        Target("gfx1030", "amd", "opencl", (*amd, "-mcpu=gfx1030"), amd_spills),
+        Target("gfx90a", "amd", "opencl", (*amd, "-mcpu=gfx90a"), amd_spills),
+        Target("dg2", "intel", "opencl", intel, r"kernel (\w+) [^\n]*spilled around (\d+)"),
+        Target("no fp64", None, "opencl", (*clang, *bare), None),
+    ]
+    if with_cuda:
+        spills = r"Function properties for (\w+)\n[^\n]* (\d+) bytes spill stores"
+        # With registers to spare, ptxas still spills a few values if one more group then fits.
+        targets.insert(0, Target("sm_90", "nvidia", "cuda", (str(tool),), spills, allowed=32))
+    return targets
+
+
+def run_compiler(job: Job) -> Outcome:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "program.cl").write_text(job.source)
+        done = subprocess.run(
+            [*job.target.command, "program.cl"],
+            cwd=folder,
+            env={**os.environ, "CUDA_CACHE_DISABLE": "1"},  # A cached build reports nothing.
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    log = done.stdout + done.stderr
+    found = re.findall(job.target.spills, log, re.DOTALL) if job.target.spills else []
+    return Outcome(done.returncode == 0, log, {name: int(amount) for name, amount in found})
+
+
+def compile_cached(job: Job, cache: Path) -> Outcome:
+    """Only successes are kept, under a hash of the source and the way it is compiled."""
+    entry = cache / hashlib.sha256(repr(job).encode()).hexdigest()
+    try:
+        return Outcome(True, "", json.loads(entry.read_text()))
+    except (OSError, ValueError):
+        outcome = run_compiler(job)
+    if outcome.compiled:
+        entry.write_text(json.dumps(outcome.spills))
+    return outcome
+
+
+def faults_of(job: Job, outcome: Outcome, name: str, hot: set[str]) -> list[str]:
+    defines = re.findall(r"#define (\w+ -?\d+)\n(?=(?:#define \w+ -?\d+\n)*#line 1 )", job.source)
+    where = f"{job.target.name}: {name} [{', '.join(defines)}]"
+    if not outcome.compiled:
+        return [f"{where} does not compile:\n{outcome.log}"]
+    spilled = {kernel: n for kernel, n in outcome.spills.items() if n > job.target.allowed}
+    if name == "spiller":
+        return [] if spilled else [f"{where}: the compiler's report of spills was not understood"]
+    return [
+        f"{where}: {kernel} spills ({amount})"
+        for kernel, amount in spilled.items()
+        if kernel in hot
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
+    build: Path = parser.parse_args().build.resolve()
+    tool = build / "bin" / "gpu_programs"
+    listing = json.loads(subprocess.run([tool], stdout=subprocess.PIPE, check=True).stdout)
+    programs, hot = listing["programs"], set(listing["hot"])
+
+    targets = find_targets(tool, with_cuda="cuda" in programs[0])
+    jobs: dict[Job, tuple[str, set[str]]] = {}
+    for target in targets:
+        if target.spills:
+            prelude = (ROOT / "cl" / "prelude" / f"{target.language}.cl").read_text()
+            jobs[Job(target, prelude + SPILLER)] = ("spiller", set())
+        for program in programs:
+            if target.vendor in (None, program["vendor"]):
+                used = hot.intersection(program["kernels"])
+                jobs[Job(target, program[target.language])] = (program["name"], used)
+
+    cache = build / "compiler-checks"
+    cache.mkdir(exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        outcomes = list(pool.map(lambda job: compile_cached(job, cache), jobs))
+
+    faults = [f"{kernel} is reached by no family's tiny cases" for kernel in listing["unreached"]]
+    for job, outcome in zip(jobs, outcomes, strict=True):
+        faults += faults_of(job, outcome, *jobs[job])
+    for fault in faults:
+        print(fault)
+    for target in targets:
+        count = sum(job.target == target and name != "spiller" for job, (name, _) in jobs.items())
+        print(f"{target.name}: {count} programs")
+    if "cuda" not in programs[0]:
+        print("sm_90: skipped, as this build has no CUDA back end")
+    print(f"{len(faults)} faults")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
