@@ -1,6 +1,7 @@
 #include "runtime/opencl/compute.hpp"
 
 #include <boost/compute/kernel.hpp>
+#include <boost/compute/platform.hpp>
 #include <boost/compute/program.hpp>
 
 #include <array>
@@ -20,6 +21,11 @@ public:
     [[nodiscard]] KernelResources resources() const override {
         return while_doing(activity_, [&] {
             const compute::device device = queue_.get_device();
+            // Rusticl 22 gives every kernel a group of 32 and counts local memory twice, yet runs
+            // what the device's own limits allow.
+            if (device.platform().name() == "rusticl") {
+                return KernelResources{.group_size = device.max_work_group_size()};
+            }
             return KernelResources{
                 kernel_.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE),
                 kernel_.get_work_group_info<cl_ulong>(device, CL_KERNEL_LOCAL_MEM_SIZE)};
