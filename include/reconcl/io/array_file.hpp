@@ -28,10 +28,14 @@ public:
     [[nodiscard]] StackShape stack_shape() const final;
     [[nodiscard]] bool holds_integers() const final { return info().kind == SampleKind::integer; }
 
-    /// The whole array. Complex samples are an error.
+    /// The whole array. An imaginary part that is not zero is an error, here and in read().
     [[nodiscard]] std::vector<float> read_real();
     /// The whole array. Real samples get a zero imaginary part.
     [[nodiscard]] std::vector<Complex> read_complex();
+
+protected:
+    /// Like read_block(), for an array of complex samples.
+    virtual void read_complex_block(Range frames, Range rows, std::span<Complex> block) = 0;
 };
 
 /// An array on its way to a file, which appears at commit() or not at all. Complex frames are

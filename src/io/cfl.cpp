@@ -1,0 +1,103 @@
+// BART's pair of files: complex64 samples in NAME.cfl, and their sizes, fastest first, in NAME.hdr.
+#include "io/formats.hpp"
+#include "io/raw.hpp"
+#include "io/text.hpp"
+#include "runtime/names.hpp"
+
+namespace reconcl::io {
+namespace {
+
+constexpr std::size_t bart_dimensions = 16;
+
+/// The file of the pair with that extension, in capitals if the one that was named is.
+Path member(Path path, std::string_view lower, std::string_view upper) {
+    const std::string given = path.extension().string();
+    if (lower_case(given) == lower) {
+        return path;
+    }
+    return path.replace_extension(given == ".CFL" || given == ".HDR" ? upper : lower);
+}
+
+Path data_file(const Path& path) { return member(path, ".cfl", ".CFL"); }
+Path header_file(const Path& path) { return member(path, ".hdr", ".HDR"); }
+
+Shape read_shape(const Path& header) {
+    const std::string text = read_text(header);
+    const std::vector<std::string_view> lines = split(text, "\r\n");
+    const auto title = std::ranges::find_if(
+        lines, [](std::string_view line) { return trimmed(line, "# \t") == "Dimensions"; });
+    if (lines.end() - title < 2) {
+        refuse(header, "it is not a BART header: it has no sizes under '# Dimensions'");
+    }
+    Shape shape;
+    for (const std::string_view word : split(title[1], " \t")) {
+        const auto size = to_number<std::size_t>(word);
+        if (!size) {
+            refuse(header, "'{:.40}' is not a size", word);
+        }
+        shape.push_back(*size);
+    }
+    while (shape.size() > 1 && shape.back() == 1) {
+        shape.pop_back();
+    }
+    return {shape.rbegin(), shape.rend()};
+}
+
+class CflWriter final : public RawWriter {
+public:
+    CflWriter(const Path& path, const ArrayInfo& info)
+        : RawWriter(data_file(path), info), header_(header_file(path)),
+          complex_(info.kind == SampleKind::complex) {
+        Shape sizes(info.shape.rbegin(), info.shape.rend());
+        sizes.resize(bart_dimensions, 1);
+        std::string text = "# Dimensions\n";
+        for (const std::size_t size : sizes) {
+            text += fmt::format("{} ", size);
+        }
+        text.back() = '\n';
+        header_.write(text);
+        start_at(0);
+    }
+
+private:
+    void append(Range frames, std::span<const float> block) override {
+        if (complex_) {
+            RawWriter::append(frames, block);
+            return;
+        }
+        constexpr std::size_t batch = std::size_t{1} << 16U;
+        std::vector<float> pairs(2 * std::min(batch, block.size()));
+        for (std::size_t first = 0; first < block.size(); first += batch) {
+            const std::size_t count = std::min(batch, block.size() - first);
+            for (std::size_t i = 0; i < count; ++i) {
+                pairs[2 * i] = block[first + i];
+            }
+            RawWriter::append(frames, std::span(pairs).first(2 * count));
+        }
+    }
+
+    void put_in_place() override {
+        RawWriter::put_in_place();
+        header_.commit();
+    }
+
+    OutputFile header_;
+    bool complex_;
+};
+
+} // namespace
+
+std::unique_ptr<ArrayReader> open_cfl(const Path& path) {
+    return open_raw(data_file(path), {read_shape(header_file(path)), SampleKind::complex},
+                    {.ends_file = true});
+}
+
+std::unique_ptr<ArrayWriter> create_cfl(const Path& path, const ArrayInfo& info) {
+    require(info.shape.size() <= bart_dimensions, "{}: BART's files hold at most {} axes, not {}",
+            path.string(), bart_dimensions, info.shape.size());
+    return std::make_unique<CflWriter>(path, info);
+}
+
+std::vector<Path> cfl_files(const Path& path) { return {data_file(path), header_file(path)}; }
+
+} // namespace reconcl::io

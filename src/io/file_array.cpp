@@ -1,0 +1,77 @@
+#include "io/file_array.hpp"
+
+#include <algorithm>
+
+namespace reconcl::io {
+
+FileReader::FileReader(Path path, ArrayInfo info) : path_(std::move(path)), info_(std::move(info)) {
+    if (std::ranges::count(info_.shape, 0) > 0) {
+        refuse(path_, "the array is empty ({})", to_string(info_.shape));
+    }
+    try {
+        static_cast<void>(element_count(info_.shape));
+    } catch (const Error& error) {
+        refuse(path_, "the header is damaged: {}", error.what());
+    }
+}
+
+std::size_t FileReader::row_size() const {
+    return (info_.shape.empty() ? 1 : info_.shape.back()) * numbers_per_sample(info_.kind);
+}
+
+void FileReader::read_block(Range frames, Range rows, std::span<float> block) {
+    if (info_.kind != SampleKind::complex) {
+        read_numbers(frames, rows, block);
+        return;
+    }
+    constexpr std::size_t batch_samples = std::size_t{1} << 22U;
+    const std::size_t frame_size = block.size() / frames.size();
+    const std::size_t batch = std::max<std::size_t>(batch_samples / frame_size, 1);
+    std::vector<Complex> samples;
+    auto next = block.begin();
+    for (std::size_t first = frames.first; first < frames.stop; first += batch) {
+        const Range some{first, std::min(first + batch, frames.stop)};
+        samples.resize(some.size() * frame_size);
+        read_complex_block(some, rows, samples);
+        for (const Complex sample : samples) {
+            if (sample.imag() != 0) {
+                refuse(path_, "it holds complex numbers, and real ones are needed here");
+            }
+            *next++ = sample.real();
+        }
+    }
+}
+
+void FileReader::read_complex_block(Range frames, Range rows, std::span<Complex> block) {
+    read_numbers(frames, rows, {reinterpret_cast<float*>(block.data()), 2 * block.size()});
+}
+
+FileWriter::FileWriter(Path path, const ArrayInfo& info)
+    : path_(std::move(path)), frames_(as_stack(info.shape).frames),
+      frame_size_(element_count(info.shape) / frames_ * numbers_per_sample(info.kind)) {}
+
+void FileWriter::require_open() const {
+    require(open_, "{} is closed: it was committed, or a write to it failed", path_.string());
+}
+
+void FileWriter::write(Range frames, std::span<const float> block) {
+    require_open();
+    require(frames.first == written_ && frames.stop <= frames_,
+            "{}: frames {}:{} came when frame {} of {} was due", path_.string(), frames.first,
+            frames.stop, written_, frames_);
+    require_size(path_.string() + ": a block of frames", block.size(), frames.size() * frame_size_);
+    open_ = false;
+    append(frames, block);
+    open_ = true;
+    written_ += frames.size();
+}
+
+void FileWriter::commit() {
+    require_open();
+    require(written_ == frames_, "{}: only {} of {} frames were written", path_.string(), written_,
+            frames_);
+    open_ = false;
+    put_in_place();
+}
+
+} // namespace reconcl::io

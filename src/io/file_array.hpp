@@ -1,0 +1,57 @@
+// What the readers and writers of all formats share.
+#pragma once
+
+#include "io/failures.hpp"
+#include "io/samples.hpp"
+
+namespace reconcl::io {
+
+class FileReader : public ArrayReader {
+public:
+    [[nodiscard]] const ArrayInfo& info() const final { return info_; }
+
+protected:
+    /// Refuses an array that is empty or too large to count.
+    FileReader(Path path, ArrayInfo info);
+
+    [[nodiscard]] const Path& path() const { return path_; }
+    /// The floats in one row.
+    [[nodiscard]] std::size_t row_size() const;
+
+    /// Like read_block(), with two floats for each complex sample.
+    virtual void read_numbers(Range frames, Range rows, std::span<float> block) = 0;
+
+private:
+    void read_block(Range frames, Range rows, std::span<float> block) final;
+    void read_complex_block(Range frames, Range rows, std::span<Complex> block) final;
+
+    Path path_;
+    ArrayInfo info_;
+};
+
+/// Sees that each frame comes once and in order, and that nothing follows a failure.
+class FileWriter : public ArrayWriter {
+public:
+    void write(Range frames, std::span<const float> block) final;
+    void commit() final;
+
+protected:
+    FileWriter(Path path, const ArrayInfo& info);
+
+    /// The floats in one frame.
+    [[nodiscard]] std::size_t frame_size() const { return frame_size_; }
+
+    virtual void append(Range frames, std::span<const float> block) = 0;
+    virtual void put_in_place() = 0;
+
+private:
+    void require_open() const;
+
+    Path path_;
+    std::size_t frames_;
+    std::size_t frame_size_;
+    std::size_t written_ = 0;
+    bool open_ = true;
+};
+
+} // namespace reconcl::io

@@ -1,0 +1,81 @@
+#include "io/formats.hpp"
+
+#include "io/text.hpp"
+#include "runtime/names.hpp"
+
+#include <cmath>
+
+namespace reconcl::io {
+namespace {
+
+constexpr std::array formats{
+    Format{".npy", open_npy, create_npy},
+    Format{".cfl .hdr", open_cfl, create_cfl, nullptr, cfl_files},
+    // LATER Format{".tif .tiff", open_tiff, create_tiff},
+    // LATER Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan},
+};
+constexpr Format folder_format{}; // LATER
+
+/// The extensions of the formats that have a certain function.
+template <class Function> std::string extensions_with(Function Format::* function) {
+    std::string list;
+    for (const Format& format : formats) {
+        if (format.*function != nullptr) {
+            list += fmt::format("{}{}", list.empty() ? "" : " ", format.extensions);
+        }
+    }
+    return list;
+}
+
+} // namespace
+
+const Format* find_format(const Path& path) {
+    std::error_code error;
+    if (!path.has_extension() || is_directory(path, error)) {
+        return &folder_format;
+    }
+    const std::string name = lower_case(path.filename().string());
+    for (const Format& format : formats) {
+        for (const std::string_view extension : split(format.extensions, " ")) {
+            if (name.ends_with(extension)) {
+                return &format;
+            }
+        }
+    }
+    return nullptr;
+}
+
+std::unique_ptr<ArrayReader> open_array(const Path& path) {
+    std::error_code error;
+    const auto found = status(path, error);
+    if (std::error_code ignored; error) {
+        // BART names its files without the extension.
+        const Path pair = Path(path) += ".cfl";
+        refuse(path, "{}{}", error.message(),
+               exists(pair, ignored) ? fmt::format("; did you mean {}?", pair.string()) : "");
+    }
+    const Format* format = find_format(path);
+    if (format == nullptr || format->open == nullptr ||
+        (format == &folder_format && !is_directory(found))) {
+        refuse(path, "its extension is not one that can be read: use {}, or a folder of TIFF files",
+               extensions_with(&Format::open));
+    }
+    return format->open(path);
+}
+
+std::unique_ptr<ArrayWriter> create_array(const Path& path, const ArrayInfo& info) {
+    require(!path.empty(), "the output's name is empty");
+    const Format* format = find_format(path);
+    require(format != nullptr && format->create != nullptr,
+            "{}: its extension is not one that can be written: use {}, or end a folder's name in /",
+            path.string(), extensions_with(&Format::create));
+    require(element_count(info.shape) > 0, "{}: an array of {} is empty", path.string(),
+            to_string(info.shape));
+    for (const double size : info.voxel.value_or(std::array{1.0, 1.0, 1.0})) {
+        require(size > 0 && std::isfinite(size), "{}: a voxel size must be above zero, not {}",
+                path.string(), size);
+    }
+    return format->create(path, info);
+}
+
+} // namespace reconcl::io

@@ -1,0 +1,45 @@
+// The table of file formats. A new one needs its functions and one entry in formats.cpp.
+#pragma once
+
+#include "io/failures.hpp"
+
+#include <reconcl/io/array_file.hpp>
+#include <reconcl/io/scan.hpp>
+
+namespace reconcl::io {
+
+struct Format {
+    std::string_view extensions; ///< In lower case, with spaces between them.
+    std::unique_ptr<ArrayReader> (*open)(const Path&) = nullptr;
+    std::unique_ptr<ArrayWriter> (*create)(const Path&, const ArrayInfo&) = nullptr;
+    /// For a format that can hold more of a CT scan than one array.
+    Scan (*open_scan)(const Path&) = nullptr;
+    /// For a format that keeps an array in several files.
+    std::vector<Path> (*files)(const Path&) = nullptr;
+};
+
+/// The format that a path's extension names, if any. A folder is a format too.
+[[nodiscard]] const Format* find_format(const Path& path);
+
+std::unique_ptr<ArrayReader> open_npy(const Path& path);
+std::unique_ptr<ArrayWriter> create_npy(const Path& path, const ArrayInfo& info);
+
+std::unique_ptr<ArrayReader> open_cfl(const Path& path);
+std::unique_ptr<ArrayWriter> create_cfl(const Path& path, const ArrayInfo& info);
+std::vector<Path> cfl_files(const Path& path);
+
+std::unique_ptr<ArrayReader> open_tiff(const Path& path);
+std::unique_ptr<ArrayWriter> create_tiff(const Path& path, const ArrayInfo& info);
+
+std::unique_ptr<ArrayReader> open_folder(const Path& path);
+std::unique_ptr<ArrayWriter> create_folder(const Path& path, const ArrayInfo& info);
+/// The frames in a folder, in natural order.
+std::vector<Path> folder_files(const Path& path);
+/// Whether a file of this name counts as a frame of its folder.
+bool is_frame_name(const Path& path);
+
+std::unique_ptr<ArrayReader> open_hdf5(const Path& path);
+std::unique_ptr<ArrayWriter> create_hdf5(const Path& path, const ArrayInfo& info);
+Scan open_hdf5_scan(const Path& path);
+
+} // namespace reconcl::io

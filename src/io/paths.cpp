@@ -1,0 +1,73 @@
+#include "io/paths.hpp"
+
+#include "io/formats.hpp"
+
+#include <reconcl/io/output_file.hpp>
+
+#include <random>
+
+namespace reconcl::io {
+namespace {
+
+/// A path and every file of the array that it names.
+std::vector<Path> with_files(const Path& path) {
+    const Format* format = find_format(path);
+    std::vector<Path> files;
+    if (format != nullptr && format->files != nullptr) {
+        files = format->files(path);
+    }
+    files.push_back(path);
+    return files;
+}
+
+bool same_place(const Path& one, const Path& other) {
+    std::error_code error;
+    if (exists(one, error)) {
+        return equivalent(one, other, error);
+    }
+    return resolved(one) == resolved(other);
+}
+
+} // namespace
+
+Path resolved(const Path& path) {
+    std::error_code error;
+    Path target = absolute(path, error);
+    // weakly_canonical() stops at a link whose target does not exist yet.
+    constexpr int most_links = 40;
+    for (int link = 0; link < most_links && is_symlink(target, error); ++link) {
+        target = target.parent_path() / read_symlink(target, error);
+    }
+    const Path canonical = weakly_canonical(target, error);
+    target = error ? target.lexically_normal() : canonical;
+    return target.has_filename() ? target : target.parent_path();
+}
+
+Path draft_in(const Path& folder) {
+    std::random_device random;
+    return folder / fmt::format(".reconcl-{:08x}{:08x}.part", random(), random());
+}
+
+bool would_overwrite(const Path& output, const Path& input) {
+    // A new frame in a folder changes the stack as much as a replaced one does.
+    if (const Path target = resolved(output);
+        is_frame_name(target) && same_place(target.parent_path(), input)) {
+        return true;
+    }
+    std::error_code error;
+    const bool two_folders = is_directory(output, error) && is_directory(input, error);
+    const std::vector<Path> outputs = two_folders ? std::vector{output} : with_files(output);
+    for (const Path& read : with_files(input)) {
+        for (const Path& written : outputs) {
+            if (same_place(written, read) || (two_folders && read != input &&
+                                              same_place(written, resolved(read).parent_path()))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool is_frame_name(const Path&) { return false; } // LATER
+
+} // namespace reconcl::io

@@ -1,0 +1,42 @@
+// Arrays that lie in a file as one unbroken run of samples.
+#pragma once
+
+#include "io/file_array.hpp"
+
+#include <reconcl/io/output_file.hpp>
+
+#include <cstdint>
+#include <fstream>
+
+namespace reconcl::io {
+
+struct RawLayout {
+    std::uint64_t offset = 0;
+    NumberType type;
+    bool fortran_order = false;
+    bool ends_file = false; ///< Bytes after the array mean that the header is another file's.
+};
+
+[[nodiscard]] std::unique_ptr<ArrayReader> open_raw(const Path& path, ArrayInfo info,
+                                                    RawLayout layout);
+
+/// Writes floats in this machine's byte order. A format first puts its header in file(), then
+/// calls start_at().
+class RawWriter : public FileWriter {
+protected:
+    RawWriter(const Path& path, const ArrayInfo& info) : FileWriter(path, info), file_(path) {}
+
+    [[nodiscard]] OutputFile& file() { return file_; }
+    void start_at(std::uint64_t offset);
+
+    void append(Range frames, std::span<const float> block) override;
+    void put_in_place() override;
+
+private:
+    void check_stream() const;
+
+    OutputFile file_;
+    std::ofstream stream_;
+};
+
+} // namespace reconcl::io

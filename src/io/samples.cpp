@@ -1,0 +1,89 @@
+#include "io/samples.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace reconcl::io {
+namespace {
+
+/// IEEE 754 binary16.
+struct Half {
+    std::uint16_t bits;
+
+    explicit operator float() const {
+        const std::uint32_t shifted = (bits & 0x7fffU) << 13U;
+        const bool finite = (bits & 0x7c00U) != 0x7c00U;
+        // The factor makes up for the two exponent biases, for subnormal numbers too.
+        const float magnitude = finite ? std::bit_cast<float>(shifted) * 0x1p112F
+                                       : std::bit_cast<float>(shifted | 0x7f800000U);
+        return (bits & 0x8000U) != 0 ? -magnitude : magnitude;
+    }
+};
+
+template <class Number> Number byte_swapped(Number number) {
+    if constexpr (sizeof(Number) == 2) {
+        return std::bit_cast<Number>(std::rotl(std::bit_cast<std::uint16_t>(number), 8));
+    } else {
+        auto bytes = std::bit_cast<std::array<char, sizeof(Number)>>(number);
+        std::ranges::reverse(bytes);
+        return std::bit_cast<Number>(bytes);
+    }
+}
+
+/// Loops of a fixed length over a local copy are ones that compilers vectorise.
+template <class Number> void convert(const char* stored, bool swapped, std::span<float> floats) {
+    std::array<Number, 256> numbers{};
+    for (std::size_t first = 0; first < floats.size(); first += numbers.size()) {
+        const std::span<float> rest = floats.subspan(first);
+        const std::size_t count = std::min(numbers.size(), rest.size());
+        std::memcpy(numbers.data(), stored + first * sizeof(Number), count * sizeof(Number));
+        if (swapped) {
+            std::ranges::transform(numbers, numbers.begin(),
+                                   [](Number number) { return byte_swapped(number); });
+        }
+        const auto to_float = [](Number number) { return static_cast<float>(number); };
+        if (count == numbers.size()) {
+            std::ranges::transform(numbers, rest.begin(), to_float);
+        } else {
+            std::transform(numbers.begin(), numbers.begin() + count, rest.begin(), to_float);
+        }
+    }
+}
+
+struct Conversion {
+    Encoding encoding;
+    std::size_t bytes;
+    void (*run)(const char*, bool, std::span<float>);
+};
+
+constexpr std::array<Conversion, 11> conversions{{
+    {Encoding::unsigned_integer, 1, convert<std::uint8_t>},
+    {Encoding::unsigned_integer, 2, convert<std::uint16_t>},
+    {Encoding::unsigned_integer, 4, convert<std::uint32_t>},
+    {Encoding::unsigned_integer, 8, convert<std::uint64_t>},
+    {Encoding::signed_integer, 1, convert<std::int8_t>},
+    {Encoding::signed_integer, 2, convert<std::int16_t>},
+    {Encoding::signed_integer, 4, convert<std::int32_t>},
+    {Encoding::signed_integer, 8, convert<std::int64_t>},
+    {Encoding::floating_point, 2, convert<Half>},
+    {Encoding::floating_point, 4, convert<float>},
+    {Encoding::floating_point, 8, convert<double>},
+}};
+
+auto find_conversion(NumberType type) {
+    return std::ranges::find_if(conversions, [type](const Conversion& conversion) {
+        return conversion.encoding == type.encoding && conversion.bytes == type.bytes;
+    });
+}
+
+} // namespace
+
+bool NumberType::is_supported() const { return find_conversion(*this) != conversions.end(); }
+
+void to_floats(NumberType type, const char* stored, std::span<float> floats) {
+    find_conversion(type)->run(stored, type.swapped, floats);
+}
+
+} // namespace reconcl::io

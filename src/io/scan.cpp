@@ -1,0 +1,79 @@
+#include "io/formats.hpp"
+#include "io/scan_array.hpp"
+
+#include <algorithm>
+
+namespace reconcl::io {
+namespace {
+
+class ExchangedStack final : public StackReader {
+public:
+    explicit ExchangedStack(std::unique_ptr<StackReader> stack) : stack_(std::move(stack)) {}
+
+    [[nodiscard]] StackShape stack_shape() const override {
+        const StackShape stored = stack_->stack_shape();
+        return {stored.rows, stored.frames, stored.columns};
+    }
+    [[nodiscard]] bool holds_integers() const override { return stack_->holds_integers(); }
+
+private:
+    void read_block(Range frames, Range rows, std::span<float> block) override {
+        const std::size_t columns = stack_shape().columns;
+        std::vector<float> sinogram(frames.size() * columns);
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            stack_->read({rows.first + row, rows.first + row + 1}, frames, sinogram);
+            for (std::size_t frame = 0; frame < frames.size(); ++frame) {
+                std::copy_n(&sinogram[frame * columns], columns,
+                            &block[(frame * rows.size() + row) * columns]);
+            }
+        }
+    }
+
+    std::unique_ptr<StackReader> stack_;
+};
+
+} // namespace
+
+std::unique_ptr<StackReader> exchange_rows_and_frames(std::unique_ptr<StackReader> stack) {
+    return std::make_unique<ExchangedStack>(std::move(stack));
+}
+
+Scan as_scan(const Path& name, std::unique_ptr<ArrayReader> array) {
+    const Shape shape = array->info().shape;
+    if (shape.size() != 2 && shape.size() != 3) {
+        refuse(name,
+               "projections are (view, row, column) or (view, column), not a {}-D array of {}",
+               shape.size(), to_string(shape));
+    }
+    if (shape.size() == 2) {
+        return {.projections = exchange_rows_and_frames(std::move(array)), .is_sinogram = true};
+    }
+    return {.projections = std::move(array)};
+}
+
+std::unique_ptr<StackReader> as_calibration(const Path& name, std::unique_ptr<StackReader> frames,
+                                            StackShape projections) {
+    const StackShape stored = frames->stack_shape();
+    if (stored.columns == projections.columns && stored.rows == projections.rows) {
+        return frames;
+    }
+    if (stored.columns == projections.columns && projections.rows == 1 && stored.frames == 1) {
+        return exchange_rows_and_frames(std::move(frames));
+    }
+    refuse(name, "its frames are {} x {} pixels, but the projections are {} x {}", stored.rows,
+           stored.columns, projections.rows, projections.columns);
+}
+
+Scan open_scan(const Path& path) {
+    if (const Format* format = find_format(path);
+        format != nullptr && format->open_scan != nullptr) {
+        return format->open_scan(path);
+    }
+    return as_scan(path, open_array(path));
+}
+
+std::unique_ptr<StackReader> open_calibration(const Path& path, StackShape shape) {
+    return as_calibration(path, open_array(path), shape);
+}
+
+} // namespace reconcl::io

@@ -1,0 +1,45 @@
+#include <reconcl/io/output_file.hpp>
+
+#include "io/input_file.hpp"
+
+namespace reconcl::io {
+namespace {
+
+constexpr std::uint64_t largest_text = std::uint64_t{256} << 20U;
+
+/// What Windows PowerShell and "Unicode text" from a spreadsheet write.
+std::string from_utf16(const Path& path, std::string_view bytes, bool big_endian) {
+    const auto byte = [bytes](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
+    const std::size_t high = big_endian ? 0 : 1;
+    std::u16string units;
+    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+        units.push_back(static_cast<char16_t>(byte(i + high) * 256 + byte(i + 1 - high)));
+    }
+    try {
+        const std::u8string text = Path(units).u8string(); // The standard library's one converter.
+        return {text.begin(), text.end()};
+    } catch (const std::system_error&) {
+        refuse(path, "it is not valid UTF-16 text; save it as UTF-8");
+    }
+}
+
+} // namespace
+
+std::string read_text(const Path& path) {
+    InputFile file(path);
+    if (file.size() > largest_text) {
+        refuse(path, "it is past the limit of {} MB for a text file", largest_text >> 20U);
+    }
+    std::string text = file.read_string(0, file.size());
+    if (const bool big_endian = text.starts_with("\xfe\xff");
+        big_endian || text.starts_with("\xff\xfe")) {
+        text = from_utf16(path, text, big_endian);
+    }
+    if (text.find('\0') != std::string::npos) {
+        refuse(path, "it is not a text file; save it as UTF-8 text");
+    }
+    constexpr std::string_view mark = "\xef\xbb\xbf";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+} // namespace reconcl::io
