@@ -64,3 +64,26 @@ reconcl_tests(wavelet PROFILES cpu gpu)
 reconcl_tests(solvers PROFILES cpu gpu)
 
 reconcl_tests(ct PROFILES cpu gpu)
+
+# Each tests/cli/test_*.py drives the built program, with other libraries at the far end of its files.
+function(reconcl_has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import h5py, numpy, PIL, pywt, tifffile"
+                  RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(RECONCL_TEST_PYTHON python3 VALIDATOR reconcl_has_test_modules)
+
+if(RECONCL_BUILD_IO AND RECONCL_TEST_PYTHON)
+  file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+  foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM module)
+    string(REPLACE "test_" "cli." name ${module})
+    add_test(NAME ${name} COMMAND ${RECONCL_TEST_PYTHON} -B -m unittest ${module}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT RECONCL_PROGRAM=$<TARGET_FILE:reconcl_cli>)
+  endforeach()
+else()
+  message(STATUS "The command-line tests need Python with h5py, numpy, PIL, pywt and tifffile")
+endif()

@@ -1,0 +1,175 @@
+"""`reconcl ct recon`, with files written and read by other libraries."""
+
+import json
+import resource
+import signal
+import time
+
+import h5py
+import numpy as np
+import tifffile
+from PIL import Image
+from program import ProgramTest, relative_error
+
+VIEWS, ROWS, COLUMNS, CENTER = 120, 3, 90, 46.3
+RECON = ("ct", "recon")
+KNOWN = ("--angles", "0:180", "--center", CENTER)
+
+
+def blob_scan():
+    """Line integrals of a Gaussian at (12, -7), and its exact slices."""
+    angles = np.arange(VIEWS) * np.pi / VIEWS
+    distance = np.arange(COLUMNS) - CENTER - (12 * np.cos(angles) - 7 * np.sin(angles))[:, None]
+    sinogram = np.sqrt(2 * np.pi) * 6 * np.exp(-(distance**2) / 72)
+    u = np.arange(COLUMNS) - (COLUMNS - 1) / 2
+    image = np.exp(-((u - 12) ** 2 + (u[:, None] + 7) ** 2) / 72)
+    heights = np.array([0.02, 0.04, 0.06])
+    return sinogram[:, None] * heights[:, None], image * heights[:, None, None]
+
+
+def reference_fbp(sinogram, degrees, center):
+    size = sinogram.shape[1]
+    n = np.arange(-size + 1, size)
+    ramp = np.sinc(n) / 2 - np.sinc(n / 2) ** 2 / 4
+    u = np.arange(size) - (size - 1) / 2
+    image = np.zeros((size, size))
+    for row, angle in zip(sinogram, np.radians(degrees), strict=True):
+        column = center + u * np.cos(angle) + u[:, None] * np.sin(angle)
+        image += np.interp(column, np.arange(size), np.convolve(row, ramp, "valid"))
+    return image * np.pi / len(degrees)
+
+
+class CtRecon(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.integrals, self.exact = blob_scan()
+        self.counts = np.round(100 + 50000 * np.exp(-self.integrals)).astype(np.uint16)
+        self.save("scan.npy", self.integrals.astype(np.float32))
+
+    def test_finds_the_axis_and_reports_it(self):
+        report = self.report_of(*RECON, "scan.npy", "out.npy", "--angles", "0:180")
+        self.assertAlmostEqual(report["center"], CENTER, delta=0.05)
+        self.assertGreater(report["seconds"]["total"], report["seconds"]["reconstruct"])
+        self.assertIn(report["device"], self.succeeds("devices"))
+        self.assertLess(relative_error(self.load("out.npy"), self.exact), 0.01)
+
+    def test_a_sinogram_gives_an_image_in_the_geometrys_units(self):
+        self.save("sinogram.npy", self.integrals[:, 0])
+        geometry = {
+            "beam": "parallel",
+            "detector": {"size": [COLUMNS, 1], "pitch": [0.5, 0.5], "center": [CENTER, 0]},
+            "angles": {"start": 0, "step": 1.5, "count": VIEWS},
+        }
+        (self.folder / "g.json").write_text(json.dumps(geometry), encoding="utf-8-sig")
+        self.succeeds(*RECON, "sinogram.npy", "out.npy", "--geometry", "g.json")
+        self.assertLess(relative_error(self.load("out.npy"), 2 * self.exact[0]), 0.01)
+
+    def test_a_geometry_file_defaults_to_the_middle_unless_asked(self):
+        (self.folder / "g.json").write_text('{"angles": {"step": 1.5, "count": 120}}')
+        command = (*RECON, "scan.npy", "out.npy", "--geometry", "g.json")
+        self.assertEqual(self.report_of(*command)["center"], 44.5)
+        found = self.report_of(*command, "--center", "auto")["center"]
+        self.assertAlmostEqual(found, CENTER, delta=0.05)
+
+    def test_a_tiff_folder_with_flats_darks_and_an_angle_file(self):
+        (self.folder / "views").mkdir()
+        for view, frame in enumerate(self.counts):
+            tifffile.imwrite(self.folder / "views" / f"p{view}.tif", frame)
+        self.save("flats.npy", np.full((4, ROWS, COLUMNS), 50100, np.uint16))
+        tifffile.imwrite(self.folder / "dark.tif", np.full((ROWS, COLUMNS), 100, np.uint16))
+        np.savetxt(self.folder / "angles.txt", np.arange(VIEWS) * 1.5)
+        calibration = ("--flats", "flats.npy", "--darks", "dark.tif")
+        self.succeeds(*RECON, "views", "out.h5", *calibration, "--angles", "angles.txt")
+        with h5py.File(self.folder / "out.h5") as volume:
+            self.assertLess(relative_error(volume["exchange/data"][:], self.exact), 0.01)
+
+    def test_a_white_level_a_region_and_slices(self):
+        self.save("counts.npy", self.counts - 100)
+        part = ("--slices", "1:", "--roi", "40:75,20:50", "--white", "5e4")
+        self.succeeds(*RECON, "counts.npy", "out.tif", *KNOWN, *part, "--preview", "out.png")
+        volume = tifffile.imread(self.folder / "out.tif")
+        self.assertLess(relative_error(volume, self.exact[1:, 20:50, 40:75]), 0.01)
+        with Image.open(self.folder / "out.png") as preview:
+            self.assertEqual(preview.size, (35, 30))
+
+    def test_a_short_arc_is_reported(self):
+        report = self.report_of(*RECON, "scan.npy", "o.npy", "--angles", "-60:60", "--center", 45)
+        self.assertAlmostEqual(report["missing_degrees"], 60)
+        self.assertIn("missing 60.0", report["warnings"][0])
+
+    def test_the_tooth(self):
+        tooth = self.measured_data("tooth/tooth.h5")
+        self.assertAlmostEqual(self.report_of(*RECON, tooth, "o.tif")["center"], 296, delta=0.6)
+        self.succeeds(*RECON, tooth, "o.npy", "--center", 296)
+        with h5py.File(tooth) as file:
+            data, flats, darks = (
+                file["exchange"][name][:, 0].astype(float)
+                for name in ("data", "data_white", "data_dark")
+            )
+        sinogram = -np.log((data - darks.mean(0)) / (flats.mean(0) - darks.mean(0)))
+        expected = reference_fbp(sinogram, np.arange(181) * 180 / 181, 296)
+        inside = np.hypot(*(np.indices((640, 640)) - 319.5)) <= 290
+        self.assertLess(relative_error(self.load("o.npy")[0][inside], expected[inside]), 0.01)
+
+    def test_bad_arguments_and_input_leave_an_earlier_output(self):
+        (self.folder / "out.npy").write_text("earlier")
+        self.save("counts.npy", self.counts)
+        self.save("flat.npy", np.ones((ROWS, COLUMNS + 1)))
+        (self.folder / "cut.npy").write_bytes((self.folder / "scan.npy").read_bytes()[:-9])
+        (self.folder / "angles.txt").write_text("0\n60\n120\n")
+        for cause, source, *words in [
+            ("missing.npy", "missing.npy", *KNOWN),
+            ("cut.npy", "cut.npy", *KNOWN),
+            ("--angles", "scan.npy"),
+            ("3 angles", "scan.npy", "--angles", "angles.txt"),
+            ("--white", "counts.npy", *KNOWN),
+            ("flat", "counts.npy", *KNOWN, "--flats", "flat.npy"),
+            ("hamming", "scan.npy", *KNOWN, "--filter", "box"),
+            ("--slices", "scan.npy", *KNOWN, "--slices", "2:9"),
+            ("--memory", "scan.npy", *KNOWN, "--memory", "lots"),
+            ("one slice", "scan.npy", *KNOWN, "--memory", "1K"),
+            ("--center", "scan.npy", "--angles", "0:180", "--center", "nan"),
+            ("--centre", "scan.npy", "--centre", "4"),
+            ("the devices are", "scan.npy", *KNOWN, "--device", "no such card"),
+            ("overwrite", "out.npy", *KNOWN),
+        ]:
+            with self.subTest(cause):
+                self.fails(2, cause, *RECON, source, "out.npy", *words)
+
+    def test_no_device(self):
+        hidden = {"OCL_ICD_VENDORS": str(self.folder), "CUDA_VISIBLE_DEVICES": ""}
+        self.fails(3, "no compute device", *RECON, "scan.npy", "out.npy", *KNOWN, env=hidden)
+
+    def test_a_full_disk_leaves_nothing(self):
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (8 << 20, 8 << 20))
+
+        self.save("tall.npy", np.repeat(self.integrals, 100, axis=1).astype(np.float32))
+        self.succeeds(*RECON, "tall.npy", "out.npy", *KNOWN)
+        for output in ("out.npy", "out.tif", "out.h5"):
+            with self.subTest(output):
+                words = (*RECON, "tall.npy", output, *KNOWN, "--preview", "p.png")
+                self.fails(1, output, *words, preexec_fn=limit_files)
+
+    def test_an_interrupt_leaves_nothing(self):
+        np.lib.format.open_memmap(self.folder / "large.npy", "w+", np.float32, (500, 4000, 200))
+        process = self.start(*RECON, "large.npy", "out.npy", *KNOWN, "--memory", "8M")
+        inputs = {"scan.npy", "large.npy"}
+        while process.poll() is None and not any(
+            path.name not in inputs and path.stat().st_size > 1e6 for path in self.folder.iterdir()
+        ):
+            time.sleep(0.002)
+        process.send_signal(signal.SIGINT)
+        self.assertIn("cancelled", process.communicate()[1])
+        self.assertEqual({path.name for path in self.folder.iterdir()}, inputs)
+
+
+class Demo(ProgramTest):
+    def test_writes_the_phantom_and_a_picture(self):
+        self.assertIn("column 258.3", self.succeeds("demo", "here"))
+        self.assertAlmostEqual(self.load("here/phantom.npy")[1, 150:170, 290:310].mean(), 0.02, 4)
+        with Image.open(self.folder / "here" / "phantom.png") as picture:
+            self.assertEqual(picture.size, (512, 512))
+
+    def test_lists_devices_as_json(self):
+        self.assertEqual(json.loads(self.succeeds("devices", "--json"))[0]["index"], 0)
