@@ -50,10 +50,10 @@ ct::Geometry gather_geometry(const Arguments& arguments, const io::Scan& files) 
     }
     if (const auto angles = arguments.find("--angles")) {
         geometry.angles = parse_angles(*angles, shape.frames);
-    } else if (geometry.angles.empty()) {
+    } else if (geometry.view_count() == 0) {
         geometry.angles = files.angles;
     }
-    require(!geometry.angles.empty(), "{} has no angles: give them, as in --angles 0:180",
+    require(geometry.view_count() > 0, "{} has no angles: give them, as in --angles 0:180",
             arguments["INPUT"]);
     if (const auto center = arguments.find("--center"); center && lower_case(*center) != "auto") {
         geometry.detector.center_column = parse_number("--center", *center);
@@ -91,7 +91,7 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     job.record("interpolation", std::string(to_string(options.fbp.interpolation)));
     job.record("center", *geometry.detector.center_column);
     job.record("center_found", options.find_center);
-    job.record("views", geometry.angles.size());
+    job.record("views", geometry.view_count());
     job.record("voxel", std::vector(geometry.volume.voxel.begin(), geometry.volume.voxel.end()));
     job.record("scanned_radius", report.coverage.radius);
     job.record("offset_detector", report.coverage.offset_detector);

@@ -57,6 +57,8 @@ AngularWeights weigh_angles(std::span<const double> degrees, double period) {
 }
 
 Coverage::Coverage(const Geometry& geometry) : center_(*geometry.detector.center_column) {
+    require(geometry.beam == Beam::parallel && geometry.views.empty(),
+            "filtered back-projection takes only a parallel beam with angles");
     const double left = center_ + 0.5;
     const double right = static_cast<double>(geometry.detector.columns) - left;
     require(left > 0 && right > 0, "the center, {}, must lie on the detector's {} columns", center_,

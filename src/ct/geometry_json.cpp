@@ -14,7 +14,8 @@ namespace {
 
 using nlohmann::json;
 
-constexpr Names<Beam, 1> beam_names{{{Beam::parallel, "parallel"}}};
+constexpr Names<Beam, 3> beam_names{
+    {{Beam::parallel, "parallel"}, {Beam::fan, "fan"}, {Beam::cone, "cone"}}};
 
 void require_keys(const json& object, std::string_view name,
                   std::initializer_list<std::string_view> known) {
@@ -53,8 +54,12 @@ std::vector<double> numbers(const json& object, const char* key, std::string_vie
 }
 
 Detector read_detector(const json& object) {
-    require_keys(object, "detector", {"size", "pitch", "center"});
+    require_keys(object, "detector", {"size", "pitch", "center", "curved"});
     Detector detector;
+    if (object.contains("curved")) {
+        require(object["curved"].is_boolean(), "geometry: detector.curved must be true or false");
+        detector.curved = object["curved"].get<bool>();
+    }
     if (const auto size = numbers(object, "size", "detector.size", 2); !size.empty()) {
         detector.columns = count(size[0], "detector.size");
         detector.rows = size.size() > 1 ? count(size[1], "detector.size") : 1;
@@ -102,7 +107,31 @@ std::vector<double> read_angles(const json& root) {
                        count(views, "angles.count"));
 }
 
+std::vector<ViewVectors> read_views(const json& list) {
+    require(list.is_array() && !list.empty() && list.size() <= most_views,
+            "geometry: views must be a list of 1 to {} views", most_views);
+    std::vector<ViewVectors> views;
+    for (const json& view : list) {
+        require(view.is_array() && view.size() == 12,
+                "geometry: views[{}] must list 12 numbers: the source, the detector's middle, the "
+                "column step and the row step",
+                views.size());
+        const auto vector = [&](std::size_t first) {
+            return Vector{number(view[first], "views"), number(view[first + 1], "views"),
+                          number(view[first + 2], "views")};
+        };
+        views.push_back({vector(0), vector(3), vector(6), vector(9)});
+    }
+    return views;
+}
+
+double read_distance(const json& root, const char* key) {
+    return root.contains(key) ? number(root[key], key) : 0;
+}
+
 } // namespace
+
+std::string_view to_string(Beam beam) { return name_of(beam_names, beam); }
 
 Geometry parse_geometry(std::string_view text) {
     json root;
@@ -118,7 +147,9 @@ Geometry parse_geometry(std::string_view text) {
         require(root["beam"].is_string(), "geometry: beam must be a name");
         geometry.beam = value_named(beam_names, root["beam"].get<std::string>(), "beam");
     }
-    require_keys(root, "the geometry", {"beam", "detector", "angles", "volume"});
+    require_keys(
+        root, "the geometry",
+        {"beam", "source_to_axis", "source_to_detector", "detector", "angles", "views", "volume"});
     if (root.contains("detector")) {
         geometry.detector = read_detector(root["detector"]);
     }
@@ -126,6 +157,14 @@ Geometry parse_geometry(std::string_view text) {
         geometry.volume = read_volume(root["volume"]);
     }
     geometry.angles = read_angles(root);
+    geometry.source_to_axis = read_distance(root, "source_to_axis");
+    geometry.source_to_detector = read_distance(root, "source_to_detector");
+    if (root.contains("views")) {
+        require(root.contains("beam"), "geometry: views need a beam: parallel, fan or cone");
+        require(!root.contains("/detector/pitch"_json_pointer),
+                "geometry: views hold the pitch, so leave out detector.pitch");
+        geometry.views = read_views(root["views"]);
+    }
     return geometry;
 }
 

@@ -1,15 +1,12 @@
 #include <reconcl/ct/phantom.hpp>
 
 #include "ct/angles.hpp"
+#include "ct/vectors.hpp"
 
 #include <cmath>
 
 namespace reconcl::ct {
 namespace {
-
-using Vector = std::array<double, 3>;
-
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
 /// The frame in which an ellipsoid is the unit ball.
 class UnitBall {
@@ -23,10 +20,7 @@ public:
                 (v[1] * cosine_ - v[0] * sine_) / shape_.radii[1], v[2] / shape_.radii[2]};
     }
 
-    [[nodiscard]] Vector point(const Vector& p) const {
-        const Vector& center = shape_.center;
-        return direction({p[0] - center[0], p[1] - center[1], p[2] - center[2]});
-    }
+    [[nodiscard]] Vector point(const Vector& p) const { return direction(p - shape_.center); }
 
     /// Along the line through `start` with the unit vector `heading`.
     [[nodiscard]] double integral(const Vector& start, const Vector& heading) const {
@@ -74,21 +68,19 @@ double attenuation_at(const Phantom& phantom, const std::array<double, 3>& point
 }
 
 std::vector<float> project_exactly(const Phantom& phantom, const Geometry& geometry) {
-    const Detector detector = with_defaults(geometry).detector;
+    const auto [views, rows, columns] = geometry.projection_shape();
     const std::vector<UnitBall> parts(phantom.begin(), phantom.end());
+    const std::vector<ViewVectors> vectors = view_vectors(geometry);
     std::vector<float> projections;
-    projections.reserve(geometry.angles.size() * detector.rows * detector.columns);
-    for (const double degrees : geometry.angles) {
-        const double cosine = std::cos(to_radians(degrees));
-        const double sine = std::sin(to_radians(degrees));
-        for (std::size_t row = 0; row < detector.rows; ++row) {
-            const double z = (static_cast<double>(row) - *detector.center_row) * detector.pitch[1];
-            for (std::size_t column = 0; column < detector.columns; ++column) {
-                const double u =
-                    (static_cast<double>(column) - *detector.center_column) * detector.pitch[0];
+    projections.reserve(views * rows * columns);
+    for (const ViewVectors& view : vectors) {
+        for (std::size_t row = 0; row < rows; ++row) {
+            for (std::size_t column = 0; column < columns; ++column) {
+                const Ray ray = ray_to_pixel(geometry, view, static_cast<double>(column),
+                                             static_cast<double>(row));
                 double sum = 0;
                 for (const UnitBall& part : parts) {
-                    sum += part.integral({u * cosine, u * sine, z}, {-sine, cosine, 0});
+                    sum += part.integral(ray.pixel, ray.heading);
                 }
                 projections.push_back(static_cast<float>(sum));
             }

@@ -45,9 +45,9 @@ void check_scan(const Scan& scan, const Geometry& geometry) {
              "detector.size is {} columns by {} rows, but the projections have {} by {}",
              geometry.detector.columns, geometry.detector.rows, shape.columns, shape.rows);
     }
-    if (shape.frames != geometry.angles.size()) {
-        fail(ErrorCode::invalid_input,
-             "there are {} angles, but the projections ({}) have {} views", geometry.angles.size(),
+    if (shape.frames != geometry.view_count()) {
+        fail(ErrorCode::invalid_input, "there are {} {}, but the projections ({}) have {} views",
+             geometry.view_count(), geometry.views.empty() ? "angles" : "entries in views",
              to_string(shape), shape.frames);
     }
     check_frames("flats", scan.flats, shape);

@@ -28,8 +28,7 @@ SliceRows rows_of_slice(const Geometry& geometry, std::size_t slice) {
 }
 
 Range rows_for(const Geometry& geometry, Range slices) {
-    // The angles play no part, and copying them for every slab would cost more than the rest.
-    const Geometry full = with_defaults({geometry.beam, geometry.detector, {0}, geometry.volume});
+    const Geometry full = with_defaults(geometry);
     require(slices.size() > 0 && slices.stop <= full.volume.size[2],
             "the slices {}:{} must be a part of 0:{} that is not empty", slices.first, slices.stop,
             full.volume.size[2]);

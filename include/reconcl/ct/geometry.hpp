@@ -9,36 +9,60 @@
 
 namespace reconcl::ct {
 
-enum class Beam { parallel };
+/// A fan beam with several rows is a stack of independent fans: each row has a source at its own
+/// height, so that only the columns are magnified.
+enum class Beam { parallel, fan, cone };
+
+[[nodiscard]] std::string_view to_string(Beam beam);
+
+/// A point or a direction: x, y, z.
+using Vector = std::array<double, 3>;
+
+/// Where one view was taken from, in the order of ASTRA's parallel3d_vec and cone_vec.
+struct ViewVectors {
+    Vector source{};   ///< Its position; in a parallel beam, the direction toward it.
+    Vector detector{}; ///< The position of the detector's middle.
+    Vector column{};   ///< The step from one column to the next.
+    Vector row{};      ///< The step from one row to the next.
+};
 
 struct Detector {
     std::size_t columns = 0;
     std::size_t rows = 1;
     std::array<double, 2> pitch{1, 1}; ///< Of the columns, and of the rows.
     /// Where the ray through the origin lands. Pixel centres lie on integers, and the default is
-    /// the middle, (n - 1) / 2.
+    /// the middle, (n - 1) / 2. With `views`, it is the pixel that their `detector` stands for.
     std::optional<double> center_column;
     std::optional<double> center_row;
+    /// Whether the columns lie on an arc about the source, along which their pitch is measured.
+    bool curved = false;
 };
 
 /// The voxel grid, x first, whose middle is the origin. A zero stands for the default: columns x
-/// columns x rows voxels, as large as the detector's pixels.
+/// columns x rows voxels, as large as the detector's pixels over the magnification.
 struct Volume {
     std::array<std::size_t, 3> size{};
     std::array<double, 3> voxel{};
 };
 
 /// A scan about the z axis. At angle t the columns run along (cos t, sin t, 0) and the rows along
-/// +z, so that a point lands at column center + (x cos t + y sin t) / pitch. Lengths are in any one
-/// unit.
+/// +z, and the source is at (sin t, -cos t, 0) source_to_axis. In a parallel beam a point thus
+/// lands at column center + (x cos t + y sin t) / pitch. Lengths are in any one unit.
 struct Geometry {
     Beam beam = Beam::parallel;
     Detector detector;
     std::vector<double> angles; ///< Degrees, one for each view, in any order.
     Volume volume;
+    double source_to_axis = 0; ///< Both distances are zero in a parallel beam.
+    double source_to_detector = 0;
+    /// Any orbit and pose of a flat detector, in place of the angles, distances and pitch.
+    std::vector<ViewVectors> views;
 
+    [[nodiscard]] std::size_t view_count() const {
+        return views.empty() ? angles.size() : views.size();
+    }
     [[nodiscard]] StackShape projection_shape() const {
-        return {angles.size(), detector.rows, detector.columns};
+        return {view_count(), detector.rows, detector.columns};
     }
 };
 
@@ -55,5 +79,19 @@ inline constexpr std::size_t most_views = 1U << 22U;
 
 /// The geometry with every default filled in. An impossible value is an error that names its field.
 [[nodiscard]] Geometry with_defaults(Geometry geometry);
+
+/// Any geometry as vectors, one set for each view. The center is folded in: `detector` is the pixel
+/// ((columns - 1) / 2, (rows - 1) / 2). On a curved detector `column` is the tangent there, and in
+/// a fan beam `source` is level with it.
+[[nodiscard]] std::vector<ViewVectors> view_vectors(const Geometry& geometry);
+
+struct Ray {
+    Vector pixel;   ///< Its end on the detector.
+    Vector heading; ///< A unit vector, away from the source.
+};
+
+/// The line that a pixel measures, for a `view` that view_vectors(geometry) gave.
+[[nodiscard]] Ray ray_to_pixel(const Geometry& geometry, const ViewVectors& view, double column,
+                               double row);
 
 } // namespace reconcl::ct
