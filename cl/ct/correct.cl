@@ -16,7 +16,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void take_logarithm(GLOBAL float* block, int rows
         const floatv floor_level = load_first_lanes(dark + frame_offset + first, left);
         const floatv open = load_first_lanes(flat + frame_offset + first, left) - floor_level;
         const floatv signal = load_first_lanes(block + first, left) - floor_level;
-        store_first_lanes(log((open > 0.0f ? open : 0.0f * open) / signal), block + first, left);
+        store_first_lanes(log(fmax(open, 0.0f) / signal), block + first, left);
     }
 }
 
@@ -24,11 +24,12 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void take_logarithm(GLOBAL float* block, int rows
 KERNEL GROUP_SIZE(GROUP, 1, 1) void find_damage(GLOBAL const float* block, int columns,
                                                 GLOBAL int* damage) {
     block += (index_t)group_id(0) * columns;
-    floatv poison = 0.0f;
+    // By comparison, because Mesa takes any product with zero for zero.
+    intv usable = -1;
     FOR_EACH_COLUMN(first, columns) {
-        poison += 0.0f * load_first_lanes(block + first, columns - first);
+        usable &= fabs(load_first_lanes(block + first, columns - first)) <= FLT_MAX;
     }
-    if (any_lane(poison != 0.0f)) {
+    if (any_lane(usable == 0)) {
         damage[group_id(0)] = 1;
     }
 }

@@ -45,6 +45,7 @@ typedef struct {
     int tiles_x, tiles_y, tile_depth;
     int first_detail;
     float inverse_threshold;
+    int padding;
 } Pass;
 
 typedef struct {

@@ -58,6 +58,7 @@ struct PassParameters {
     int tile_depth = 1;
     int first_detail = 0;
     float inverse_threshold = 0; ///< For the details of an analysis; 0 leaves them as they are.
+    int padding = 0; ///< Rusticl refuses an argument that ends in the compiler's own padding.
 };
 
 class WaveletPass {
