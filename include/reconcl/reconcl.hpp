@@ -9,6 +9,8 @@
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>
+#include <reconcl/mri/trajectory.hpp>
+#include <reconcl/operators/nufft.hpp>
 #include <reconcl/operators/wavelet.hpp>
 #include <reconcl/progress.hpp>
 #include <reconcl/solvers/wavelet_threshold.hpp>

@@ -25,12 +25,10 @@ std::unique_ptr<AxisFft> plan_checked_vkfft(const Context& context, AxisLayout l
 }
 
 std::unique_ptr<AxisFft> plan_axis(const Context& context, AxisLayout layout) {
-    // Beyond these the lane transform outgrows the cache, or loses to Bluestein's method.
     const std::size_t prime = detail::largest_prime_factor(layout.length);
-    const bool lanes_are_fast = layout.length <= 65536 && prime <= 2048;
     const bool lanes_are_usable = layout.length <= (1U << 20U) && prime <= 16384;
 
-    if (context.tuning("fft").at("VKFFT") != 0 || !lanes_are_fast) {
+    if (!detail::prefers_lane_fft(context, layout.length)) {
         try {
             return plan_checked_vkfft(context, layout);
         } catch (const Error& error) {

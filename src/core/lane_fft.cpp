@@ -24,7 +24,11 @@ std::vector<std::size_t> prime_factors(std::size_t number) {
 
 class LaneFft final : public AxisFft {
 public:
-    LaneFft(const Context& context, AxisLayout layout) : layout_(layout) {
+    LaneFft(const Context& context, AxisLayout layout, const Pruning& pruning)
+        : layout_(layout), gap_(pruning.gap), blocks_(context.upload(pruning.blocks)) {
+        if (!blocks_.empty()) {
+            layout_.outer = layout.outer = blocks_.size();
+        }
         const Defines tuning = context.tuning("fft");
         const std::size_t lanes = tuned_size(tuning, "LANES");
         const std::size_t group = tuned_size(tuning, "GROUP");
@@ -63,17 +67,20 @@ public:
     }
 
     void run(View<Complex> data, Direction direction) override {
-        kernel_(grid_, data, layout_.outer, to_int(layout_.length), layout_.inner,
+        kernel_(grid_, data, layout_.outer, to_int(layout_.length), layout_.inner, blocks_,
+                blocks_.empty() ? 0 : 1, to_int(gap_.first), to_int(gap_.stop),
                 across_rows_ ? 1 : 0, direction == Direction::forward ? 1.0F : -1.0F, radices_,
                 roots_, places_, work_space_, to_int(work_size_));
     }
 
     [[nodiscard]] std::size_t memory_bytes() const override {
-        return bytes_of(radices_, roots_, places_, work_space_);
+        return bytes_of(blocks_, radices_, roots_, places_, work_space_);
     }
 
 private:
     AxisLayout layout_;
+    Range gap_;
+    Array<int> blocks_;
     bool across_rows_ = false;
     std::size_t work_size_ = 0;
     Grid grid_;
@@ -97,6 +104,12 @@ std::vector<Complex> roots_of_unity(std::size_t length) {
 
 std::size_t largest_prime_factor(std::size_t number) {
     return number > 1 ? prime_factors(number).back() : 1;
+}
+
+bool prefers_lane_fft(const Context& context, std::size_t length) {
+    // Beyond these the lane transform outgrows the cache, or loses to Bluestein's method.
+    return context.tuning("fft").at("VKFFT") == 0 && length <= 65536 &&
+           largest_prime_factor(length) <= 2048;
 }
 
 LaneFftTables::LaneFftTables(std::size_t length) : places(length) {
@@ -124,8 +137,9 @@ LaneFftTables::LaneFftTables(std::size_t length) : places(length) {
     }
 }
 
-std::unique_ptr<AxisFft> plan_lane_fft(const Context& context, AxisLayout layout) {
-    return std::make_unique<LaneFft>(context, layout);
+std::unique_ptr<AxisFft> plan_lane_fft(const Context& context, AxisLayout layout,
+                                       const Pruning& pruning) {
+    return std::make_unique<LaneFft>(context, layout, pruning);
 }
 
 } // namespace reconcl::detail

@@ -1,0 +1,232 @@
+#include "operators/nufft/bins.hpp"
+
+#include "runtime/integers.hpp"
+#include "runtime/planning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace reconcl::detail {
+namespace {
+
+/// Within a bin, points are sorted into blocks of this edge, so that successive footprints overlap.
+constexpr std::size_t block_edge = 4;
+
+Sizes bin_counts(const GriddingLayout& layout) {
+    return {ceil_div(layout.grid.sizes[0], layout.bin[0]),
+            ceil_div(layout.grid.sizes[1], layout.bin[1]),
+            ceil_div(layout.grid.sizes[2], layout.bin[2])};
+}
+
+std::size_t blocks_per_bin(const GriddingLayout& layout, std::size_t axes) {
+    std::size_t blocks = 1;
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+        blocks *= ceil_div(layout.bin[axis], block_edge);
+    }
+    return blocks;
+}
+
+/// Places points along one axis of the grid.
+class AxisPlacer {
+public:
+    AxisPlacer() = default;
+    AxisPlacer(const GriddingLayout& layout, const ImageAxes& image, std::size_t axis)
+        : column_(image.columns[axis]), period_(static_cast<float>(image.sizes[axis])),
+          extent_(static_cast<std::int64_t>(layout.grid.sizes[axis]) << Bins::fraction_bits),
+          scale_(static_cast<double>(extent_) / period_),
+          lead_((static_cast<std::int64_t>(layout.window.width()) - 2)
+                << (Bins::fraction_bits - 1)),
+          bin_mask_((static_cast<std::int64_t>(layout.bin[axis]) << Bins::fraction_bits) - 1),
+          keys_(ceil_div(layout.grid.sizes[axis], block_edge)) {
+        const Sizes bins = bin_counts(layout);
+        const std::size_t bin_stride = std::accumulate(
+            bins.begin(), bins.begin() + axis, blocks_per_bin(layout, 3), std::multiplies());
+        const std::size_t blocks = layout.bin[axis] / block_edge;
+        for (std::size_t block = 0; block < keys_.size(); ++block) {
+            keys_[block] =
+                to_int(block / blocks * bin_stride + block % blocks * blocks_per_bin(layout, axis));
+        }
+    }
+
+    /// Where the point's window begins in the grid, in fixed point. Integers cannot round to a
+    /// cell outside the grid.
+    [[nodiscard]] std::int64_t position(const float* point) const {
+        float k = point[column_];
+        if (std::abs(k) > period_ / 2) {
+            k = std::remainder(k, period_);
+        }
+        const std::int64_t start = static_cast<std::int64_t>(k * scale_) - lead_;
+        return start + (start < 0 ? extent_ : 0);
+    }
+
+    /// This axis's term of the key that sorts by bin and then by block.
+    [[nodiscard]] int key(std::int64_t position) const {
+        return keys_[static_cast<std::size_t>(position >> Bins::fraction_bits) / block_edge];
+    }
+
+    [[nodiscard]] int within_bin(std::int64_t position) const {
+        return static_cast<int>(position & bin_mask_);
+    }
+
+private:
+    std::size_t column_ = 0;
+    float period_ = 1;
+    std::int64_t extent_ = 0;
+    double scale_ = 0;
+    std::int64_t lead_ = 0;
+    std::int64_t bin_mask_ = 0;
+    std::vector<int> keys_;
+};
+
+/// A stable counting sort into `records`. Gives the first point of each bin, and then their number.
+template <std::size_t Rank>
+std::vector<int> sort_points(std::span<const float> points, const GriddingLayout& layout,
+                             const ImageAxes& image, std::span<int> records) {
+    std::array<AxisPlacer, Rank> axes;
+    for (std::size_t axis = 0; axis < Rank; ++axis) {
+        axes[axis] = AxisPlacer(layout, image, axis);
+    }
+    const auto for_each_point = [&](auto use) {
+        for (std::size_t i = 0; i < layout.points; ++i) {
+            std::array<int, Rank + 1> record{static_cast<int>(i)};
+            int key = 0;
+#pragma GCC unroll 3
+            for (std::size_t axis = 0; axis < Rank; ++axis) {
+                const std::int64_t position = axes[axis].position(&points[i * image.column_count]);
+                key += axes[axis].key(position);
+                record[axis + 1] = axes[axis].within_bin(position);
+            }
+            use(key, record);
+        }
+    };
+
+    const std::size_t blocks = blocks_per_bin(layout, Rank);
+    std::vector<int> starts(to_int(volume(bin_counts(layout)) * blocks + 1));
+    for_each_point([&](int key, const auto&) { ++starts[key + 1]; });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<int> bin_starts;
+    for (std::size_t key = 0; key < starts.size(); key += blocks) {
+        bin_starts.push_back(starts[key]);
+    }
+    for_each_point([&](int key, const auto& record) {
+        std::ranges::copy(record, &records[record.size() * starts[key]++]);
+    });
+    return bin_starts;
+}
+
+/// A colour for each bin along an axis, such that tiles of one colour do not overlap, even where
+/// they wrap round.
+std::vector<std::size_t> colour_bins(std::size_t cells, std::size_t bin, std::size_t tile) {
+    std::vector<Range> covered;
+    std::vector<std::size_t> colours;
+    for (std::size_t origin = 0; origin < cells; origin += bin) {
+        auto free = std::ranges::find_if(covered, [&](Range range) {
+            return origin >= range.stop && origin + tile <= cells + range.first;
+        });
+        if (free == covered.end()) {
+            free = covered.insert(free, {origin, origin});
+        }
+        free->stop = origin + tile;
+        colours.push_back(static_cast<std::size_t>(free - covered.begin()));
+    }
+    return colours;
+}
+
+} // namespace
+
+std::size_t count_points(std::span<const float> points, std::size_t column_count,
+                         std::size_t frames) {
+    require(frames > 0 && !points.empty() && points.size() % frames == 0 &&
+                points.size() / frames % column_count == 0,
+            "NUFFT: {} coordinates do not make {} frame(s) of points with {} each", points.size(),
+            frames, column_count);
+    return points.size() / frames / column_count;
+}
+
+void require_finite(std::span<const float> points, std::size_t column_count) {
+    const auto bad = std::ranges::find_if(points, [](float k) { return !std::isfinite(k); });
+    if (bad != points.end()) {
+        const auto index = static_cast<std::size_t>(bad - points.begin());
+        fail(ErrorCode::invalid_argument, "NUFFT: point {} is not finite: its coordinate {} is {}",
+             index / column_count, index % column_count, *bad);
+    }
+}
+
+Bins::Bins(const Context& context, const GriddingLayout& layout)
+    : context_(context), layout_(layout),
+      tasks_(context.allocate<Task>(std::min(volume(bin_counts(layout)), layout.points) +
+                                    layout.spare_tiles())),
+      points_(context.allocate<int>(layout.points * (layout.grid.rank + 1))) {}
+
+void Bins::assign(std::span<const float> points, const ImageAxes& image) {
+    constexpr std::array sorts{sort_points<1>, sort_points<2>, sort_points<3>};
+    std::vector<int> records(points_.size());
+    assign_tasks(sorts.at(image.rank - 1)(points, layout_, image, records));
+    context_.upload(records, points_.view());
+}
+
+void Bins::assign_tasks(const std::vector<int>& bin_starts) {
+    const Sizes bins = bin_counts(layout_);
+    std::array<std::vector<std::size_t>, 3> colours;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        colours[axis] =
+            colour_bins(layout_.grid.sizes[axis], layout_.bin[axis], layout_.tile[axis]);
+    }
+
+    std::vector<Task> tasks;
+    std::map<Sizes, std::vector<Task>> by_colour;
+    for (std::size_t bin = 0; bin + 1 < bin_starts.size(); ++bin) {
+        const auto count = static_cast<std::size_t>(bin_starts[bin + 1] - bin_starts[bin]);
+        const std::size_t parts = ceil_div(count, layout_.points_per_task);
+        const Sizes place{bin % bins[0], bin / bins[0] % bins[1], bin / bins[0] / bins[1]};
+        for (std::size_t part = 0; part < parts; ++part) {
+            Task task{.first = bin_starts[bin] + to_int(count * part / parts),
+                      .stop = bin_starts[bin] + to_int(count * (part + 1) / parts)};
+            Sizes colour{};
+            for (std::size_t axis = 0; axis < 3; ++axis) {
+                task.origin[axis] = to_int(place[axis] * layout_.bin[axis]);
+                colour[axis] = colours[axis][place[axis]];
+            }
+            if (part == 0) {
+                task.first_part = to_int(tasks.size());
+                task.parts = to_int(parts - 1);
+            }
+            (part == 0 ? by_colour[colour] : tasks).push_back(task);
+        }
+    }
+
+    surplus_tasks_ = tasks.size();
+    rounds_.clear();
+    batches_.clear();
+    add_launches(tasks, {0, tasks.size()}, rounds_);
+    for (const auto& [colour, round] : by_colour) {
+        tasks.insert(tasks.end(), round.begin(), round.end());
+        add_launches(tasks, {tasks.size() - round.size(), tasks.size()}, rounds_);
+    }
+    add_launches(tasks, {0, tasks.size()}, batches_);
+    context_.upload(tasks, tasks_.view().first(tasks.size()));
+}
+
+void Bins::add_launches(const std::vector<Task>& tasks, Range range,
+                        std::vector<Range>& launches) const {
+    // Keeps a launch short even on a small GPU that also drives a display.
+    constexpr double most_updates = 4e9;
+    const double footprint = std::pow(layout_.window.width(), layout_.grid.rank);
+    const auto tile = static_cast<double>(volume(layout_.tile));
+    const double limit = most_updates / static_cast<double>(layout_.grid.coils_per_pass());
+    double updates = limit;
+    for (std::size_t i = range.first; i < range.stop; ++i) {
+        if (updates >= limit) {
+            launches.push_back({i, i});
+            updates = 0;
+        }
+        updates += tile + footprint * (tasks[i].stop - tasks[i].first);
+        ++launches.back().stop;
+    }
+}
+
+std::size_t Bins::memory_bytes() const { return bytes_of(tasks_, points_); }
+
+} // namespace reconcl::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "operators/nufft/layout.hpp"
+
+#include <span>
+#include <vector>
+
+namespace reconcl::detail {
+
+/// The number of points of `column_count` coordinates in each frame.
+[[nodiscard]] std::size_t count_points(std::span<const float> points, std::size_t column_count,
+                                       std::size_t frames);
+
+/// Throws, naming the first point that is not finite.
+void require_finite(std::span<const float> points, std::size_t column_count);
+
+/// Points sorted into the bins of a grid, as the Task and Point tables of cl/gridding/tiles.cl.
+///
+/// Tasks are ordered into rounds. The first rounds hold the surplus of dense bins, which goes to
+/// spare tiles. Within each later round no two tiles share a cell, so they can be added to the grid
+/// at the same time, and every sum has a fixed order.
+class Bins {
+public:
+    static constexpr int fraction_bits = 24;
+
+    struct Task {
+        std::array<int, 3> origin{};
+        int first = 0;
+        int stop = 0;
+        int first_part = 0;
+        int parts = 0;
+    };
+
+    /// Has room for any layout.points points.
+    Bins(const Context& context, const GriddingLayout& layout);
+
+    /// The points are finite, and their periods are the image's sizes.
+    void assign(std::span<const float> points, const ImageAxes& image);
+
+    [[nodiscard]] View<const Task> tasks(Range range) const {
+        return tasks_.view().subview(range.first, range.size());
+    }
+    [[nodiscard]] View<const int> points() const { return points_; }
+    [[nodiscard]] std::size_t surplus_tasks() const { return surplus_tasks_; }
+    [[nodiscard]] const std::vector<Range>& rounds() const { return rounds_; }
+    /// The same tasks in fewer launches, for work that only reads the grid.
+    [[nodiscard]] const std::vector<Range>& batches() const { return batches_; }
+    [[nodiscard]] std::size_t memory_bytes() const;
+
+private:
+    void assign_tasks(const std::vector<int>& bin_starts);
+    void add_launches(const std::vector<Task>& tasks, Range range,
+                      std::vector<Range>& launches) const;
+
+    Context context_;
+    GriddingLayout layout_;
+    Array<Task> tasks_;
+    Array<int> points_;
+    std::size_t surplus_tasks_ = 0;
+    std::vector<Range> rounds_;
+    std::vector<Range> batches_;
+};
+
+} // namespace reconcl::detail

@@ -1,0 +1,235 @@
+#include "operators/nufft/layout.hpp"
+
+#include "runtime/integers.hpp"
+#include "runtime/planning.hpp"
+
+#include <reconcl/fft.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace reconcl::detail {
+namespace {
+
+constexpr std::size_t most_coils_in_a_cell = 8;
+constexpr std::size_t longest_bin = 64; ///< Its cells must fit beside a point's fraction bits.
+
+struct Accuracy {
+    Window window;
+    Sizes grid;
+};
+
+/// The error of an image whose energy all lies in a corner, where aliasing is worst and the
+/// deapodisation magnifies rounding most.
+double error_estimate(const ImageAxes& image, const Accuracy& accuracy) {
+    double aliased_power = 0;
+    double rounding = 2e-7;
+    for (std::size_t axis = 0; axis < image.rank; ++axis) {
+        const std::size_t furthest = image.sizes[axis] / 2;
+        const double edge =
+            static_cast<double>(furthest) / static_cast<double>(accuracy.grid[axis]);
+        aliased_power += std::pow(accuracy.window.aliasing(edge), 2);
+        rounding *= std::sqrt(0.7 * accuracy.window.value(0)) / accuracy.window.transform(edge);
+    }
+    return std::hypot(std::sqrt(aliased_power), rounding, 1e-6);
+}
+
+Accuracy accuracy_for(const ImageAxes& image, double oversampling, std::size_t width) {
+    Sizes grid{1, 1, 1};
+    double least = oversampling * 2;
+    for (std::size_t axis = 0; axis < image.rank; ++axis) {
+        const auto size = static_cast<double>(image.sizes[axis]);
+        grid[axis] = next_fast_size(
+            std::max(width, static_cast<std::size_t>(std::ceil(oversampling * size))));
+        least = std::min(least, static_cast<double>(grid[axis]) / size);
+    }
+    return {Window(width, least), grid};
+}
+
+/// For each of some oversampling factors, the narrowest window that meets the tolerance.
+std::vector<Accuracy> accurate_choices(const ImageAxes& image, const NufftOptions& options) {
+    if (options.width != 0 || options.oversampling != 0) {
+        require(options.oversampling >= 1.125 && options.oversampling <= 4 &&
+                    options.width >= Window::narrowest && options.width <= Window::widest,
+                "NUFFT: give an oversampling from 1.125 to 4 together with a width from {} to {}, "
+                "not {} and {}",
+                Window::narrowest, Window::widest, options.oversampling, options.width);
+        return {accuracy_for(image, options.oversampling, options.width)};
+    }
+    // Also lets through 1e-5 rounded to float.
+    require(options.tolerance >= 0.999e-5 && options.tolerance < 1,
+            "NUFFT: a tolerance of {} is out of reach: float32 allows 1e-5 or more, below 1",
+            options.tolerance);
+    std::vector<Accuracy> choices;
+    std::size_t width = Window::narrowest;
+    for (const double oversampling : {2.25, 2.0, 1.875, 1.75, 1.625, 1.5, 1.375, 1.25}) {
+        for (; width <= Window::widest; ++width) {
+            const Accuracy accuracy = accuracy_for(image, oversampling, width);
+            if (error_estimate(image, accuracy) <= options.tolerance) {
+                choices.push_back(accuracy);
+                break;
+            }
+        }
+    }
+    require(!choices.empty(), "NUFFT: a tolerance of {} is out of reach", options.tolerance);
+    return choices;
+}
+
+/// The cells that one vector of the CPU schedule holds.
+std::size_t cells_per_vector(const Defines& tuning, std::size_t coils) {
+    return std::max<std::size_t>(1, tuned_size(tuning, "LANES") / (2 * coils));
+}
+
+/// The cells along x that one point updates, when they are widened to whole vectors.
+std::size_t footprint_length(std::size_t width, std::size_t vector_cells) {
+    return round_up(width + vector_cells - 1, vector_cells);
+}
+
+/// Halves the bins until a tile fits in the cache or in local memory. False if none does.
+bool fit_tile(const Defines& tuning, GriddingLayout& layout) {
+    const std::size_t rank = layout.grid.rank;
+    const std::size_t width = layout.window.width();
+    const std::size_t vector_cells = cells_per_vector(tuning, layout.grid.coils);
+    const std::size_t limit = tuned_size(tuning, rank == 3 ? "TILE_KB_3D" : "TILE_KB_2D") << 10U;
+    const std::size_t edge =
+        rank == 1 ? longest_bin : tuned_size(tuning, rank == 3 ? "BIN_3D" : "BIN_2D");
+    require(std::has_single_bit(edge) && edge >= 8 && edge <= longest_bin,
+            "NUFFT: the tuned size of a bin must be 8, 16, 32 or 64, not {}", edge);
+
+    std::fill_n(layout.bin.begin(), rank, edge);
+    while (true) {
+        for (std::size_t axis = 1; axis < rank; ++axis) {
+            layout.tile[axis] = layout.bin[axis] + width - 1;
+        }
+        layout.tile[0] = round_up(layout.bin[0], vector_cells) - vector_cells +
+                         footprint_length(width, vector_cells);
+        if (volume(layout.tile) * layout.grid.coils * sizeof(Complex) <= limit) {
+            return true;
+        }
+        std::size_t& longest = *std::max_element(layout.bin.rbegin(), layout.bin.rend());
+        if (longest <= 4) {
+            return false;
+        }
+        longest /= 2;
+    }
+}
+
+double gridding_cost(const Defines& tuning, const GriddingLayout& layout, std::size_t batch) {
+    const std::size_t coils = layout.grid.coils;
+    const std::size_t width = layout.window.width();
+    const std::size_t vector_cells = cells_per_vector(tuning, coils);
+    const double updates_per_cell = tuning.at("LANES") == 1 ? static_cast<double>(coils)
+                                                            : 1 / static_cast<double>(vector_cells);
+    const double footprint = static_cast<double>(footprint_length(width, vector_cells)) *
+                             std::pow(width, layout.grid.rank - 1);
+    constexpr double point_overhead = 30;
+    constexpr double tile_cell_cost = 3;
+    const double tile_cells = static_cast<double>(volume(layout.grid.sizes)) *
+                              static_cast<double>(volume(layout.tile)) /
+                              static_cast<double>(volume(layout.bin));
+    return static_cast<double>(ceil_div(batch, coils)) *
+           (static_cast<double>(layout.points) * (footprint * updates_per_cell + point_overhead) +
+            tile_cell_cost * tile_cells * updates_per_cell);
+}
+
+std::optional<GriddingLayout> layout_for(const Defines& tuning, const ImageAxes& image,
+                                         std::size_t points, const Accuracy& accuracy,
+                                         std::size_t coils) {
+    GriddingLayout layout{.window = accuracy.window,
+                          .grid = {.rank = image.rank, .sizes = accuracy.grid, .coils = coils},
+                          .points = points,
+                          .points_per_task =
+                              std::max(tuned_size(tuning, "SPLIT_POINTS"),
+                                       ceil_div(points, tuned_size(tuning, "SPARE_TILES")))};
+    return fit_tile(tuning, layout) ? std::optional(layout) : std::nullopt;
+}
+
+} // namespace
+
+std::array<int, 4> as_int4(const Sizes& sizes) {
+    return {to_int(sizes[0]), to_int(sizes[1]), to_int(sizes[2]), 0};
+}
+
+ImageAxes::ImageAxes(const Shape& shape) : column_count(shape.size()) {
+    require(!shape.empty() && shape.size() <= 3, "NUFFT: an image has 1, 2 or 3 axes, not {}",
+            shape.size());
+    require(element_count(shape) > 0 && element_count(shape) <= (1U << 30U) &&
+                std::ranges::max(shape) <= (1U << 24U),
+            "NUFFT: an image has from 1 to 2^30 voxels, and at most 2^24 along an axis, not {}",
+            to_string(shape));
+    for (std::size_t column = shape.size(); column-- > 0;) {
+        if (shape[column] > 1 || (column == 0 && rank == 0)) {
+            sizes[rank] = shape[column];
+            columns[rank++] = column;
+        }
+    }
+}
+
+std::size_t work_limit(const Context& context, const NufftOptions& options) {
+    const std::uint64_t usual = tuned_size(context.tuning("gridding"), "WORK_MB") << 20U;
+    return std::min(context.limits().buffer_bytes,
+                    options.memory_budget != 0
+                        ? options.memory_budget
+                        : std::min(usual, context.limits().memory_bytes / 4));
+}
+
+std::size_t groups_per_pass(const Defines& tuning, std::size_t all_groups, std::size_t group_bytes,
+                            std::size_t limit) {
+    const std::size_t room = std::min(limit, tuned_size(tuning, "PASS_MB") << 20U);
+    const std::size_t most = std::clamp<std::size_t>(room / group_bytes, 1, 4096);
+    return ceil_div(all_groups, ceil_div(all_groups, most));
+}
+
+double fft_cost(const Defines& tuning, const Sizes& image, const CoilGrid& grid,
+                std::size_t batch) {
+    // A CPU skips the lines that hold only padding.
+    double share = 1;
+    double passes = 0;
+    for (std::size_t axis = grid.rank; axis-- > 0;) {
+        passes += tuning.at("LANES") == 1 ? 1 : share;
+        share *= static_cast<double>(image[axis]) / static_cast<double>(grid.sizes[axis]);
+    }
+    return static_cast<double>(tuned_size(tuning, "CELL_COST")) * passes / 2 *
+           static_cast<double>(volume(grid.sizes)) *
+           static_cast<double>(round_up(batch, grid.coils));
+}
+
+GriddingLayout choose_layout(const Context& context, const ImageAxes& image, std::size_t points,
+                             const NufftOptions& options) {
+    const Defines tuning = context.tuning("gridding");
+    const std::size_t lanes = tuned_size(tuning, "LANES");
+    const std::size_t most_coils =
+        std::min(std::bit_ceil(options.batch), lanes == 1 ? most_coils_in_a_cell : lanes / 2);
+    const std::size_t limit = work_limit(context, options);
+    // Among layouts that fit the cheapest wins, and among the others the smallest.
+    const auto merit = [&](const GriddingLayout& layout) {
+        return std::pair(std::max(layout.work_bytes(), limit), layout.cost);
+    };
+
+    std::optional<GriddingLayout> best;
+    for (const Accuracy& accuracy : accurate_choices(image, options)) {
+        for (std::size_t coils = 1; coils <= most_coils; coils *= 2) {
+            if (auto layout = layout_for(tuning, image, points, accuracy, coils)) {
+                layout->grid.groups = groups_per_pass(tuning, ceil_div(options.batch, coils),
+                                                      layout->work_bytes(), limit);
+                layout->cost = gridding_cost(tuning, *layout, options.batch) +
+                               fft_cost(tuning, image.sizes, layout->grid, options.batch);
+                if (!best || merit(*layout) < merit(*best)) {
+                    best = layout;
+                }
+            }
+        }
+    }
+    require(best.has_value(), "NUFFT: the tuned size of a tile is too small for the window");
+    if (options.memory_budget != 0 && best->work_bytes() > options.memory_budget) {
+        fail(ErrorCode::out_of_memory,
+             "NUFFT: one coil needs {} KB of work space and the memory budget leaves {} KB: raise "
+             "the budget or the tolerance",
+             ceil_div(best->work_bytes(), 1024), options.memory_budget / 1024);
+    }
+    best->error_estimate = error_estimate(image, {best->window, best->grid.sizes});
+    return *best;
+}
+
+} // namespace reconcl::detail

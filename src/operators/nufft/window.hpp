@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace reconcl::detail {
+
+/// A Kaiser-Bessel window of unit area. Lengths are in grid cells, frequencies in cycles per cell.
+class Window {
+public:
+    /// The layout of polynomials(). Zeros on both sides let kernels read whole vectors.
+    static constexpr std::size_t table_margin = 16;
+    static constexpr std::size_t table_pitch = 48;
+
+    static constexpr std::size_t narrowest = 2;
+    static constexpr std::size_t widest = 10;
+
+    /// Takes the shape that suits the oversampling.
+    Window(std::size_t width, double oversampling);
+
+    [[nodiscard]] std::size_t width() const { return width_; }
+    [[nodiscard]] double value(double distance) const;
+    [[nodiscard]] double transform(double frequency) const;
+
+    /// The relative size of the aliases of a voxel, at its largest up to the frequency `edge`.
+    [[nodiscard]] double aliasing(double edge) const;
+
+    /// One polynomial for each cell of the footprint, in the point's offset within a cell from -1
+    /// to 1. Row r holds the coefficients of the power terms() - 1 - r.
+    [[nodiscard]] std::vector<float> polynomials() const;
+    [[nodiscard]] std::size_t terms() const;
+
+private:
+    std::size_t width_;
+    double beta_;
+    double area_;
+};
+
+} // namespace reconcl::detail
