@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     Axis x, y, z;
-    float weights[2][MOST_TAPS];
+    float weights[2 * MOST_TAPS]; // Rusticl gets the size of an array of arrays wrong.
     int tiles_x, tiles_y, tile_depth;
     int first_detail;
     float inverse_threshold;
@@ -70,7 +70,7 @@ DEVICE int4 tile_corner(const Pass* pass, int width, int height) {
 }
 
 DEVICE float weight_of(const Pass* pass, int phases, int phase, int tap) {
-    return phases == 1 ? 1.0f : pass->weights[phase][tap];
+    return phases == 1 ? 1.0f : pass->weights[phase * MOST_TAPS + tap];
 }
 
 // Where an input lies in the signal or in its band, which may be past either end.
