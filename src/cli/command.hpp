@@ -52,6 +52,7 @@ struct Command {
 };
 
 Command devices_command();
+Command wavelet_command();
 Command check_command();
 Command tune_command();
 Command bench_command();
