@@ -7,7 +7,8 @@
 #include "prelude/lanes.cl"
 #include "wavelet/pass.cl"
 
-#define STEP (LANES / COMPONENTS) // The samples in a vector.
+#define STEP (LANES / COMPONENTS)          // The samples in a vector.
+#define SPACING (SYNTHESIS ? 1 : PHASES_X) // Of the cells in an input row.
 #define ROWS (PHASES_Z * PHASES_Y)
 #define PITCH ((TILE_X + HALO_X + 2 * STEP - 1) / STEP * LANES)
 #define ALIGNED __attribute__((aligned(4 * LANES)))
@@ -15,8 +16,8 @@
 // The input rows that one row of cells reads. Rows of zeros are real rows with no weight.
 typedef struct {
     GLOBAL const float* rows[PHASES_X][TAPS_Z][TAPS_Y];
-    float z_weights[PHASES_Z][TAPS_Z];
-    float y_weights[PHASES_Y][TAPS_Y];
+    float z_weights[PHASES_Z * TAPS_Z];
+    float y_weights[PHASES_Y * TAPS_Y];
 } Window;
 
 // The rows of a window after filtering along z and y, with the phases of x apart.
@@ -55,8 +56,8 @@ DEVICE void find_taps(const Pass* pass, const Axis* axis, int phases, int taps, 
 DEVICE void find_window(Arrays arrays, const Pass* pass, int cell_z, int cell_y, Window* window) {
     int zs[TAPS_Z];
     int ys[TAPS_Y];
-    find_taps(pass, &pass->z, PHASES_Z, TAPS_Z, cell_z, zs, window->z_weights[0]);
-    find_taps(pass, &pass->y, PHASES_Y, TAPS_Y, cell_y, ys, window->y_weights[0]);
+    find_taps(pass, &pass->z, PHASES_Z, TAPS_Z, cell_z, zs, window->z_weights);
+    find_taps(pass, &pass->y, PHASES_Y, TAPS_Y, cell_y, ys, window->y_weights);
     for (int band = 0; band < (SYNTHESIS ? PHASES_X : 1); ++band) {
         for (int z = 0; z < TAPS_Z; ++z) {
             for (int y = 0; y < TAPS_Y; ++y) {
@@ -70,7 +71,7 @@ DEVICE void find_window(Arrays arrays, const Pass* pass, int cell_z, int cell_y,
 }
 
 // Filters `count` floats from sample `x` on along y, and then along z.
-DEVICE void mix(const Window* window, int band, int x, int count, floatv sums[ROWS]) {
+DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv sums[ROWS]) {
     UNROLL
     for (int row = 0; row < ROWS; ++row) {
         sums[row] = 0.0f;
@@ -83,14 +84,14 @@ DEVICE void mix(const Window* window, int band, int x, int count, floatv sums[RO
                 load_first_lanes(window->rows[band][z][y] + (offset_t)x * COMPONENTS, count);
             UNROLL
             for (int phase = 0; phase < PHASES_Y; ++phase) {
-                plane[phase] += value * (FILTER_Y ? window->y_weights[phase][y] : 1.0f);
+                plane[phase] += value * (FILTER_Y ? window->y_weights[phase * TAPS_Y + y] : 1.0f);
             }
         }
         UNROLL
         for (int row = 0; row < ROWS; ++row) {
-            sums[row] =
-                FILTER_Z ? sums[row] + plane[row % PHASES_Y] * window->z_weights[row / PHASES_Y][z]
-                         : plane[row];
+            sums[row] = FILTER_Z ? sums[row] + plane[row % PHASES_Y] *
+                                                   window->z_weights[row / PHASES_Y * TAPS_Z + z]
+                                 : plane[row];
         }
     }
 }
@@ -103,14 +104,14 @@ DEVICE void mix_inside(const Window* window, int start, int first, int stop, Mix
         floatv sums[PHASES_X][ROWS];
         UNROLL
         for (int part = 0; part < PHASES_X; ++part) {
-            mix(window, SYNTHESIS ? part : 0,
-                start + (SYNTHESIS ? cell : cell * PHASES_X + part * STEP), LANES, sums[part]);
+            mix_vector(window, SYNTHESIS ? part : 0,
+                       start + cell * SPACING + (SYNTHESIS ? 0 : part * STEP), LANES, sums[part]);
         }
         UNROLL
         for (int row = 0; row < ROWS; ++row) {
             floatv even = sums[0][row];
             floatv odd = sums[PHASES_X - 1][row];
-            if (FILTER_X && !SYNTHESIS) {
+            if (SPACING > 1) {
                 const floatv low = regroup(even);
                 even = even_lanes(low, regroup(odd));
                 odd = odd_lanes(low, regroup(odd));
@@ -132,19 +133,18 @@ DEVICE void copy_sample(const float* source, float* destination) {
 DEVICE void mix_edge(const Window* window, const Axis* axis, int start, int first, int stop,
                      int cell, int phase, Mixed mixed) {
     const int x = extend(axis, start + (SYNTHESIS ? cell : cell * PHASES_X + phase));
-    const int spacing = SYNTHESIS ? 1 : PHASES_X;
-    if (x >= 0 && x - start >= first * spacing && x - start < stop * spacing) {
+    if (x >= 0 && x - start >= first * SPACING && x - start < stop * SPACING) {
         const int twin_phase = SYNTHESIS ? phase : (x - start) % PHASES_X;
         UNROLL
         for (int row = 0; row < ROWS; ++row) {
-            copy_sample(mixed[row][twin_phase] + (x - start) / spacing * COMPONENTS,
+            copy_sample(mixed[row][twin_phase] + (x - start) / SPACING * COMPONENTS,
                         mixed[row][phase] + cell * COMPONENTS);
         }
         return;
     }
     floatv sums[ROWS] = {0.0f};
     if (x >= 0) {
-        mix(window, SYNTHESIS ? phase : 0, x, COMPONENTS, sums);
+        mix_vector(window, SYNTHESIS ? phase : 0, x, COMPONENTS, sums);
     }
     UNROLL
     for (int row = 0; row < ROWS; ++row) {
@@ -154,10 +154,9 @@ DEVICE void mix_edge(const Window* window, const Axis* axis, int start, int firs
 
 DEVICE void mix_rows(const Window* window, const Axis* axis, int first_cell, int cells,
                      Mixed mixed) {
-    const int spacing = SYNTHESIS ? 1 : PHASES_X;
     const int start = input_position(axis, PHASES_X, first_cell, 0);
-    int first = (max(-start, 0) + spacing - 1) / spacing;
-    int stop = min(cells, (axis->input_length - start) / spacing);
+    int first = (max(-start, 0) + SPACING - 1) / SPACING;
+    int stop = min(cells, (axis->input_length - start) / SPACING);
     if (stop - first < STEP) {
         first = stop = 0;
     }
@@ -179,7 +178,7 @@ DEVICE void filter_row(const Pass* pass, const float (*phases)[PITCH], int cells
             sums[0] += value * weight_of(pass, PHASES_X, 0, tap);
             sums[1] += value * weight_of(pass, PHASES_X, 1, tap);
         }
-        if (FILTER_X && SYNTHESIS) {
+        if (SYNTHESIS ? FILTER_X : 0) {
             store_lanes(regroup(zip_low_lanes(sums[0], sums[1])), line + 2 * x);
             store_lanes(regroup(zip_high_lanes(sums[0], sums[1])), line + 2 * x + LANES);
         } else {

@@ -78,6 +78,24 @@ void WaveletPass::assign_roles() {
     }
 }
 
+/// Fits the tile schedule's group to the pass, and its tile to local memory.
+void WaveletPass::shape_group(std::size_t stack, std::size_t room) {
+    if (roles_[1] == no_axis) {
+        tile_ = grid_.group = {tile_.x * tile_.y};
+        return;
+    }
+    // Marching along z already spreads the cost of setting up, and needs the registers.
+    const std::size_t rows = tile_.y;
+    tile_.y *= filters_role(2) ? 1 : stack;
+    while (tile_.y > rows && local_samples(tile_, taps_) > room) {
+        tile_.y -= rows;
+    }
+    while (tile_.x % 4 == 0 && local_samples(tile_, taps_) > room) {
+        tile_.x /= 2;
+    }
+    grid_.group = {tile_.x, rows};
+}
+
 void WaveletPass::compile(const Context& context, std::size_t components) {
     const Defines tuning = context.tuning("wavelet");
     if (kind_ == Kind::fold) {
@@ -91,15 +109,11 @@ void WaveletPass::compile(const Context& context, std::size_t components) {
     require(tile_.x % 2 == 0 && tile_.y % 2 == 0 && tile_.x <= 4096,
             "wavelet: the tuning values TILE_X and TILE_Y must be even, and TILE_X at most 4096");
     const bool tiled = tuning.at("LANES") == 1;
-    if (tiled && roles_[1] == no_axis) {
-        tile_ = {tile_.x * tile_.y, 1, 1};
-    } else if (tiled) {
-        while (tile_.x % 4 == 0 && local_samples(tile_, taps_) * components * sizeof(float) >
-                                       context.limits().local_bytes) {
-            tile_.x /= 2;
-        }
+    if (tiled) {
+        shape_group(tuned_size(tuning, "STACK"),
+                    context.limits().local_bytes / (components * sizeof(float)));
     }
-    grid_.group = tiled ? Extent{tile_.x, tile_.y} : Extent{};
+    const std::size_t stack = tiled ? tile_.y / grid_.group.y : 1;
     kernel_ = context
                   .program(tiled ? "wavelet/tiles.cl" : "wavelet/rows.cl",
                            {{"SYNTHESIS", kind_ == Kind::synthesis},
@@ -110,7 +124,8 @@ void WaveletPass::compile(const Context& context, std::size_t components) {
                             {"FILTER_Z", filters_role(2)},
                             {"LANES", tuning.at("LANES")},
                             {"TILE_X", tile_.x},
-                            {"TILE_Y", tile_.y}})
+                            {"TILE_Y", tile_.y / stack},
+                            {"STACK", stack}})
                   .kernel(tiled ? "wavelet_tiles" : "wavelet_rows");
 }
 

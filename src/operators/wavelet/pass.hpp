@@ -87,6 +87,7 @@ private:
 
     [[nodiscard]] bool filters_role(std::size_t role) const;
     void assign_roles();
+    void shape_group(std::size_t stack, std::size_t room);
     void compile(const Context& context, std::size_t components);
     void tabulate_batch(const Context& context);
     void align_axis(AxisParameters& axis, int band, Alignment alignment) const;
