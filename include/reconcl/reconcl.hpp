@@ -10,6 +10,7 @@
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>
 #include <reconcl/mri/trajectory.hpp>
+#include <reconcl/mri/transform.hpp>
 #include <reconcl/operators/nufft.hpp>
 #include <reconcl/operators/wavelet.hpp>
 #include <reconcl/progress.hpp>

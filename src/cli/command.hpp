@@ -58,5 +58,6 @@ Command tune_command();
 Command bench_command();
 Command demo_command();
 Command ct_recon_command();
+Command mri_nufft_command();
 
 } // namespace reconcl::cli

@@ -11,8 +11,8 @@ namespace {
 
 std::vector<Command> commands() {
     return {
-        devices_command(), check_command(),    tune_command(),    bench_command(),
-        demo_command(),    ct_recon_command(), wavelet_command(),
+        devices_command(), check_command(),    tune_command(),      bench_command(),
+        demo_command(),    ct_recon_command(), mri_nufft_command(), wavelet_command(),
     };
 }
 

@@ -7,6 +7,7 @@ namespace reconcl::diagnostics {
 
 [[nodiscard]] Family peak_family();
 [[nodiscard]] Family fft_family();
+[[nodiscard]] Family gridding_family();
 [[nodiscard]] Family backproject_family();
 [[nodiscard]] Family ct_rows_family();
 [[nodiscard]] Family wavelet_family();
