@@ -1,6 +1,7 @@
 // The whole C++ interface of reconcl::reconcl. File formats are in <reconcl/io.hpp>.
 #pragma once
 
+#include <reconcl/broadcast.hpp>
 #include <reconcl/context.hpp>
 #include <reconcl/ct/center.hpp>
 #include <reconcl/ct/correction.hpp>
@@ -9,11 +10,27 @@
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>
+#include <reconcl/matrix_product.hpp>
 #include <reconcl/mri/trajectory.hpp>
 #include <reconcl/mri/transform.hpp>
+#include <reconcl/noise.hpp>
+#include <reconcl/operators/algebra.hpp>
+#include <reconcl/operators/centered_fft.hpp>
+#include <reconcl/operators/diagonal.hpp>
+#include <reconcl/operators/finite_difference.hpp>
+#include <reconcl/operators/matrix.hpp>
+#include <reconcl/operators/multiply_sum.hpp>
 #include <reconcl/operators/nufft.hpp>
 #include <reconcl/operators/wavelet.hpp>
 #include <reconcl/progress.hpp>
+#include <reconcl/solvers/conjugate_gradient.hpp>
+#include <reconcl/solvers/fista.hpp>
+#include <reconcl/solvers/penalties.hpp>
+#include <reconcl/solvers/power_iteration.hpp>
+#include <reconcl/solvers/primal_dual.hpp>
+#include <reconcl/solvers/sart.hpp>
+#include <reconcl/solvers/total_variation.hpp>
 #include <reconcl/solvers/wavelet_threshold.hpp>
 #include <reconcl/stack.hpp>
+#include <reconcl/vector_algebra.hpp>
 #include <reconcl/version.hpp>

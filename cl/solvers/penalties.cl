@@ -1,0 +1,31 @@
+// Proximal maps that treat each element, or each short group of elements, on its own.
+
+#include "core/rows.cl"
+
+// Shortens by the threshold each vector of `members` elements that lie `size` apart. Lengths are
+// measured in thresholds, so a square that overflows or vanishes still gives the right answer.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void shrink(GLOBAL float* x, index_t size, int members,
+                                           float inverse_threshold) {
+    const Stretch stretch = own_stretch(1, size);
+    FOR_EACH_COLUMN(column, stretch) {
+        const int count = lanes_in_row(column, size);
+        floatv squared_length = 0.0f;
+        for (int member = 0; member < members; ++member) {
+            squared_length += squared_elements(
+                scaled_lanes(inverse_threshold, load_elements(x, member * size + column, count)));
+        }
+        const floatv kept = 1.0f - into_unit_ball(squared_length);
+        for (int member = 0; member < members; ++member) {
+            const index_t index = member * size + column;
+            store_elements(scaled_lanes(kept, load_elements(x, index, count)), x, index, count);
+        }
+    }
+}
+
+KERNEL GROUP_SIZE(GROUP, 1, 1) void clip_negative(GLOBAL float* x, index_t size) {
+    const Stretch stretch = own_stretch(1, size);
+    FOR_EACH_COLUMN(column, stretch) {
+        const int count = lanes_in_row(column, size);
+        store_elements(non_negative_part(load_elements(x, column, count)), x, column, count);
+    }
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <reconcl/context.hpp>
+#include <reconcl/shape.hpp>
+
+#include <memory>
+
+namespace reconcl {
+
+namespace detail {
+class RowSchedule;
+}
+
+/// White Gaussian noise, made on the device. An element's value depends only on the seed and its
+/// index, so it is the same on every device up to rounding.
+class GaussianNoise {
+public:
+    explicit GaussianNoise(const Context& context);
+
+    /// Adds noise of that standard deviation.
+    void add(View<float> data, float deviation, std::uint64_t seed) const;
+    /// The real and imaginary parts each get half of the variance.
+    void add(View<Complex> data, float deviation, std::uint64_t seed) const;
+
+private:
+    std::shared_ptr<const detail::RowSchedule> schedule_;
+    Kernel kernel_;
+};
+
+} // namespace reconcl

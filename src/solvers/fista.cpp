@@ -1,0 +1,61 @@
+#include <reconcl/solvers/fista.hpp>
+
+#include "solvers/iterate.hpp"
+
+namespace reconcl {
+
+template <class T>
+Fista<T>::Fista(OperatorPtr<T> op, std::shared_ptr<ProximalMap<T>> penalty)
+    : SpectralSolver<T>("FISTA", std::move(op)), penalty_(std::move(penalty)) {
+    detail::require_fitting(this->name(), *this->op_, penalty_.get());
+    extrapolated_ = this->work_array(this->op_->domain());
+    spare_ = this->work_array(this->op_->domain());
+}
+
+template <class T>
+SolverResult Fista<T>::solve_normal(View<const T> adjoint_data, View<T> x,
+                                    const SolverOptions& options) {
+    this->begin(adjoint_data, spare_.size(), x, options);
+    if (const auto failure = this->find_squared_norm(extrapolated_, spare_, options.progress)) {
+        return *failure;
+    }
+    if (penalty_) {
+        penalty_->reset();
+    }
+    auto& algebra = this->algebra_;
+    const auto length = static_cast<float>(1 / this->squared_norm());
+    const View<T> z = extrapolated_;
+    View<T> current = x;
+    View<T> next = spare_;
+    double t = 1;
+    this->context().copy(x, z);
+
+    const auto step = [&](bool is_checked) {
+        // next = prox(z - length (A^H A z - A^H b))
+        this->op_->normal(z, next);
+        algebra.combine(next, {{-length, next}, {length, adjoint_data}, {1, z}});
+        if (penalty_) {
+            penalty_->apply(next, length);
+        }
+        if (is_checked) {
+            algebra.combine(z, {{1, next}, {-1, z}}, this->scalar(0));
+            algebra.dot(next, next, this->scalar(1));
+        }
+        // z = next + (t - 1) / next t * (next - current)
+        const double next_t = (1 + std::sqrt(1 + 4 * t * t)) / 2;
+        const auto momentum = static_cast<float>((std::exchange(t, next_t) - 1) / next_t);
+        algebra.combine(z, {{momentum, next}, {-momentum, current}, {1, next}});
+        std::swap(current, next);
+    };
+    const SolverResult result = detail::iterate(options, step, [&] {
+        const auto squares = this->read_scalars();
+        return detail::Measurement{detail::relative_length(squares[0], squares[1])};
+    });
+    this->context().copy(current, x);
+    return result;
+}
+
+template class Fista<float>;
+template class Fista<Complex>;
+
+} // namespace reconcl

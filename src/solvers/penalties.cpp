@@ -1,0 +1,55 @@
+#include <reconcl/solvers/penalties.hpp>
+
+#include "core/elements.hpp"
+#include "core/row_schedule.hpp"
+
+namespace reconcl {
+namespace {
+
+template <class T> Kernel penalty_kernel(const Context& context, std::string_view name) {
+    return detail::RowSchedule(context)
+        .program("solvers/penalties.cl", detail::is_complex<T>)
+        .kernel(name);
+}
+
+} // namespace
+
+template <class T>
+L1Norm<T>::L1Norm(const Context& context, const Shape& shape, float weight, L1Groups groups)
+    : ProximalMap<T>(context, "l1 norm", shape, weight),
+      members_(groups == L1Groups::first_axis && !shape.empty() ? shape.front() : 1),
+      grid_(detail::RowSchedule(context).grid(1, element_count(shape) / members_)),
+      shrink_(penalty_kernel<T>(context, "shrink")) {}
+
+template <class T> void L1Norm<T>::apply_map(View<T> x, float strength) {
+    if (strength >= std::numeric_limits<float>::min()) {
+        shrink_(grid_, x, x.size() / members_, to_int(members_), 1 / strength);
+    }
+}
+
+template <class T>
+SquaredL2Norm<T>::SquaredL2Norm(const Context& context, const Shape& shape, float weight)
+    : ProximalMap<T>(context, "squared l2 norm", shape, weight), algebra_(context) {}
+
+template <class T> void SquaredL2Norm<T>::apply_map(View<T> x, float strength) {
+    algebra_.combine(x, {{1 / (1 + strength), x}});
+}
+
+template <class T>
+NonNegativity<T>::NonNegativity(const Context& context, const Shape& shape)
+    : ProximalMap<T>(context, "non-negativity", shape, 1),
+      grid_(detail::RowSchedule(context).grid(1, element_count(shape))),
+      clip_(penalty_kernel<T>(context, "clip_negative")) {}
+
+template <class T> void NonNegativity<T>::apply_map(View<T> x, float /*strength*/) {
+    clip_(grid_, x, x.size());
+}
+
+template class L1Norm<float>;
+template class L1Norm<Complex>;
+template class SquaredL2Norm<float>;
+template class SquaredL2Norm<Complex>;
+template class NonNegativity<float>;
+template class NonNegativity<Complex>;
+
+} // namespace reconcl
