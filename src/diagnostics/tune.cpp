@@ -95,11 +95,12 @@ std::vector<Tuned> tune(const Device& device, double seconds, const Options& opt
     require(!file.empty(), "there is no tuning file to write: name one in RECONCL_TUNING_FILE");
     context_options.tuning_file = file;
 
-    const Context context(device, context_options);
     // A file that cannot take the results must fail before the search, not after it.
-    detail::update_site_tuning(file, device, context.profile(), {});
+    const Profile profile = detail::profile_for(device, context_options);
+    detail::update_site_tuning(file, device, profile, {});
+    const Context context(device, context_options);
     std::erase_if(chosen, [&](const Family& family) {
-        return detail::search_space(family.name, context.profile()).empty();
+        return detail::search_space(family.name, profile).empty();
     });
 
     Budget budget(seconds, options.progress);

@@ -1,9 +1,7 @@
 #include <reconcl/context.hpp>
 
-#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/kernel_source.hpp"
-#include "runtime/names.hpp"
 #include "runtime/program_cache.hpp"
 #include "runtime/site_tuning.hpp"
 #include "runtime/tuning.hpp"
@@ -21,14 +19,6 @@ struct detail::ContextState {
 };
 
 namespace {
-
-Profile default_profile(const Device& device) {
-    if (const auto name = environment("RECONCL_PROFILE")) {
-        constexpr Names<Profile, 2> names{{{Profile::cpu, "cpu"}, {Profile::gpu, "gpu"}}};
-        return value_named(names, *name, "RECONCL_PROFILE");
-    }
-    return device.kind == DeviceKind::cpu ? Profile::cpu : Profile::gpu;
-}
 
 DeviceLimits limits_under(Profile profile, const Device& device) {
     DeviceLimits limits = device.limits;
@@ -100,7 +90,7 @@ Context::Context(const Device& device, ContextOptions options)
 
 Context::Context(const Device& device, std::unique_ptr<detail::Backend> backend,
                  ContextOptions options) {
-    const Profile profile = options.profile ? *options.profile : default_profile(device);
+    const Profile profile = detail::profile_for(device, options);
     require(profile == Profile::gpu || device.backend == BackendKind::opencl,
             "the cpu profile needs OpenCL's vector types, which CUDA lacks");
     const auto queue = std::make_shared<detail::Queue>(detail::Queue{

@@ -1,7 +1,9 @@
 #include "runtime/tuning.hpp"
 
 #include "runtime/embedded_files.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/names.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -19,6 +21,17 @@ nlohmann::json sections_of(std::string_view family) {
 }
 
 } // namespace
+
+Profile profile_for(const Device& device, const ContextOptions& options) {
+    if (options.profile) {
+        return *options.profile;
+    }
+    if (const auto name = environment("RECONCL_PROFILE")) {
+        constexpr Names<Profile, 2> names{{{Profile::cpu, "cpu"}, {Profile::gpu, "gpu"}}};
+        return value_named(names, *name, "RECONCL_PROFILE");
+    }
+    return device.kind == DeviceKind::cpu ? Profile::cpu : Profile::gpu;
+}
 
 bool has_tuning(std::string_view family) { return !sections_of(family).empty(); }
 

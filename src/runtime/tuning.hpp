@@ -7,6 +7,9 @@ namespace reconcl::detail {
 /// The candidates for each tuning value.
 using SearchSpace = std::map<std::string, std::vector<std::int64_t>>;
 
+/// The caller's choice, or else $RECONCL_PROFILE, or else what suits the device.
+[[nodiscard]] Profile profile_for(const Device& device, const ContextOptions& options);
+
 /// Whether there is a tuning/FAMILY.json.
 [[nodiscard]] bool has_tuning(std::string_view family);
 

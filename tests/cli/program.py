@@ -28,7 +28,7 @@ class ProgramTest(unittest.TestCase):
         return subprocess.Popen(
             [os.environ["RECONCL_PROGRAM"], *map(str, words)],
             cwd=self.folder,
-            env=os.environ | (env or {}),
+            env=os.environ | {"RECONCL_TUNING_FILE": "none"} | (env or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
