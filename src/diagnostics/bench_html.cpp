@@ -13,13 +13,13 @@ constexpr std::string_view page_head = R"(<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>
 :root { color-scheme: light dark; --faint: #8883; }
-body { font: 15px/1.4 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em; }
+body { font: 15px/1.4 system-ui, sans-serif; max-width: 80em; margin: 2em auto; padding: 0 1em; }
 h2 { margin-top: 1.8em; } h3 { margin-bottom: .3em; } small { opacity: .75; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: .25em 1em .25em 0; border-bottom: 1px solid var(--faint); }
 .key { display: inline-block; width: 1.6em; margin-right: .5em; border-radius: 3px;
        text-align: center; font-size: 12px; font-weight: 600; color: white; }
-.chart { display: grid; grid-template-columns: minmax(8em, 1.3fr) 2em 2fr 13em 1fr 7.5em;
+.chart { display: grid; grid-template-columns: minmax(8em, 2.2fr) 2em 2fr 13em 1fr 7.5em;
          gap: 0 .6em; align-items: center; padding: .3em 0; border-bottom: 1px solid var(--faint); }
 .bar { height: .9em; background: var(--faint); } .bar div { height: 100%; }
 </style></head><body><h1>ReconCL benchmark</h1>

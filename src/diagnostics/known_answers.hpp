@@ -37,9 +37,11 @@ private:
 /// The case whose workload is Job(context, parameters...).
 template <class Job, class... Parameters>
 [[nodiscard]] Case make_case(std::string name, Parameters... parameters) {
-    return {std::move(name), [=](const Context& context) -> std::unique_ptr<Workload> {
-                return std::make_unique<Job>(context, parameters...);
-            }};
+    return {
+        std::move(name),
+        [... held = std::move(parameters)](const Context& context) -> std::unique_ptr<Workload> {
+            return std::make_unique<Job>(context, held...);
+        }};
 }
 
 } // namespace reconcl::diagnostics

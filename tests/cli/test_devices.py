@@ -28,7 +28,9 @@ class DevicesTest(ProgramTest):
         self.assertEqual([result["passed"] for result in first["results"]], [True] * 3)
 
         (self.folder / "b.json").write_text(self.read("a.json").replace(first["device"], "<b>"))
-        self.succeeds("bench", "--merge", "a.json", "b.json", "--json", "c.json", "--html", "c.html")
+        self.succeeds(
+            "bench", "--merge", "a.json", "b.json", "--json", "c.json", "--html", "c.html"
+        )
         merged = json.loads(self.read("c.json"))["benchmarks"]
         self.assertEqual(merged, [first, first | {"device": "<b>"}])
         self.assertIn("&#60;b&#62;", self.read("c.html"))
