@@ -6,6 +6,13 @@
 
 namespace reconcl::io {
 
+/// The part of a block of `frames` that holds one of them.
+template <class Number>
+std::span<Number> frame_in(std::span<Number> block, Range frames, std::size_t frame) {
+    const std::size_t size = block.size() / frames.size();
+    return block.subspan((frame - frames.first) * size, size);
+}
+
 class FileReader : public ArrayReader {
 public:
     [[nodiscard]] const ArrayInfo& info() const final { return info_; }
@@ -37,9 +44,6 @@ public:
 
 protected:
     FileWriter(Path path, const ArrayInfo& info);
-
-    /// The floats in one frame.
-    [[nodiscard]] std::size_t frame_size() const { return frame_size_; }
 
     virtual void append(Range frames, std::span<const float> block) = 0;
     virtual void put_in_place() = 0;

@@ -11,10 +11,10 @@ namespace {
 constexpr std::array formats{
     Format{".npy", open_npy, create_npy},
     Format{".cfl .hdr", open_cfl, create_cfl, nullptr, cfl_files},
-    // LATER Format{".tif .tiff", open_tiff, create_tiff},
-    // LATER Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan},
+    Format{".tif .tiff", open_tiff, create_tiff},
+    Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan},
 };
-constexpr Format folder_format{}; // LATER
+constexpr Format folder_format{"", open_folder, create_folder, nullptr, folder_files};
 
 /// The extensions of the formats that have a certain function.
 template <class Function> std::string extensions_with(Function Format::* function) {

@@ -68,6 +68,4 @@ bool would_overwrite(const Path& output, const Path& input) {
     return false;
 }
 
-bool is_frame_name(const Path&) { return false; } // LATER
-
 } // namespace reconcl::io

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "io/hdf5/library.hpp"
+
+#include <reconcl/io/array_file.hpp>
+
+namespace reconcl::io::hdf5 {
+
+/// An HDF5 file, open for reading. Its readers may outlive it.
+class File {
+public:
+    explicit File(const Path& path);
+
+    /// Whether there is such a link, even one that leads nowhere.
+    [[nodiscard]] bool has(const std::string& name) const;
+    /// /exchange/data, or else the one dataset with two or more axes, or else the only dataset.
+    [[nodiscard]] std::string main_dataset() const;
+    [[nodiscard]] std::unique_ptr<ArrayReader> open(const std::string& name) const;
+    [[nodiscard]] std::vector<double> read_doubles(const std::string& name) const;
+    /// A dataset's text attribute in lower case, or nothing.
+    [[nodiscard]] std::string text(const std::string& name, const char* attribute) const;
+    /// How messages name a dataset: "scan.h5:/exchange/data".
+    [[nodiscard]] Path label(const std::string& name) const { return Path(path_) += ":" + name; }
+
+private:
+    [[nodiscard]] Id open_dataset(const std::string& name, hid_t options = H5P_DEFAULT) const;
+
+    Path path_;
+    Id file_;
+};
+
+} // namespace reconcl::io::hdf5

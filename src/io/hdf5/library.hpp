@@ -1,0 +1,52 @@
+// Safe use of HDF5's C interface.
+#pragma once
+
+#include "io/failures.hpp"
+
+#include <hdf5.h>
+
+#include <mutex>
+#include <utility>
+
+namespace reconcl::io::hdf5 {
+
+/// The volume in files that the library writes, and the projections in DataExchange.
+constexpr const char* data_path = "/exchange/data";
+/// The voxel size as z, y, x.
+constexpr const char* voxel_attribute = "voxel_size";
+
+/// While it lives, this thread alone calls HDF5, which may be built without locks of its own, and
+/// HDF5 prints no errors.
+class Access {
+public:
+    Access();
+    Access(const Access&) = delete;
+    Access& operator=(const Access&) = delete;
+    ~Access();
+
+private:
+    std::lock_guard<std::recursive_mutex> lock_;
+    H5E_auto2_t printer_ = nullptr;
+    void* printer_data_ = nullptr;
+};
+
+/// Owns an identifier of any kind. A failed call gives a negative one.
+class Id {
+public:
+    explicit Id(hid_t id) : id_(id) {}
+    Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+    ~Id();
+
+    operator hid_t() const { return id_; }
+
+private:
+    hid_t id_;
+};
+
+/// The root cause of the last call's failure.
+[[nodiscard]] std::string last_error();
+
+/// A pair of floats under the members' names.
+[[nodiscard]] Id complex_type(const char* real, const char* imaginary);
+
+} // namespace reconcl::io::hdf5

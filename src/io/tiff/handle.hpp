@@ -1,0 +1,42 @@
+#pragma once
+
+#include "io/failures.hpp"
+
+#include <tiffio.h>
+
+#include <memory>
+
+namespace reconcl::io {
+
+/// The Software tag of every page that the library writes.
+constexpr std::string_view tiff_software = "ReconCL";
+
+/// An open TIFF file. libtiff's messages are kept here and not printed.
+class TiffHandle {
+public:
+    /// get() is null if the file cannot be opened.
+    TiffHandle(const Path& path, const char* mode);
+    TiffHandle(const TiffHandle&) = delete;
+    TiffHandle& operator=(const TiffHandle&) = delete;
+
+    [[nodiscard]] TIFF* get() const { return tiff_.get(); }
+    void close() { tiff_.reset(); }
+    [[nodiscard]] const std::string& last_error() const { return error_; }
+
+    /// A tag of the current page, or the standard's default for it, or zero.
+    template <class Value> [[nodiscard]] Value field(std::uint32_t tag) const {
+        Value value{};
+        TIFFGetFieldDefaulted(get(), tag, &value);
+        return value;
+    }
+    [[nodiscard]] std::string_view text(std::uint32_t tag) const {
+        const char* value = field<const char*>(tag);
+        return value != nullptr ? value : "";
+    }
+
+private:
+    std::string error_;
+    std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+};
+
+} // namespace reconcl::io

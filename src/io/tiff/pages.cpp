@@ -1,0 +1,214 @@
+#include "io/tiff/pages.hpp"
+
+#include "io/text.hpp"
+#include "runtime/integers.hpp"
+
+namespace reconcl::io {
+namespace {
+
+/// Neither mapped, which would count the whole file as resident, nor cut into made-up strips.
+constexpr const char* read_mode = "rmc";
+
+/// More than any codec of continuous-tone images reaches.
+constexpr std::uint64_t highest_compression = std::uint64_t{1} << 16U;
+
+ArrayInfo info_of(const TiffPage& page) { return {{page.rows, page.columns}, page.kind}; }
+
+/// ImageJ keeps the slice spacing in the description, and the rest as pixels per unit.
+std::optional<std::array<double, 3>> voxel_of(const TiffHandle& tiff, std::string_view imagej) {
+    const double x = tiff.field<float>(TIFFTAG_XRESOLUTION);
+    const double y = tiff.field<float>(TIFFTAG_YRESOLUTION);
+    const double z = to_number<double>(text_after(imagej, "\nspacing=", "\n")).value_or(0);
+    if (x > 0 && y > 0 && z > 0) {
+        return std::array{1 / x, 1 / y, z};
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+void require_alike(const Path& path, std::string_view name, const ArrayInfo& frame,
+                   std::string_view first_name, const ArrayInfo& first) {
+    if (frame.shape != first.shape) {
+        refuse(path, "{} is {} pixels, but {} is {}", name, to_string(frame.shape), first_name,
+               to_string(first.shape));
+    }
+    if (frame.kind != first.kind) {
+        refuse(path, "{} and {} hold different kinds of number", name, first_name);
+    }
+}
+
+TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, read_mode) {
+    if (tiff_.get() == nullptr) {
+        refuse(path_, "it is not a TIFF file, or is cut short ({})", tiff_.last_error());
+    }
+    const std::string description(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
+    const std::string imagej = description.starts_with("ImageJ=") ? description : "";
+    const auto voxel = voxel_of(tiff_, imagej);
+    while (true) {
+        if ((tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
+            pages_.push_back(describe_page());
+            locate_samples(pages_.back());
+            require_alike(path_, fmt::format("page {}", pages_.size()), info_of(pages_.back()),
+                          "page 1", info_of(pages_.front()));
+        }
+        if (TIFFLastDirectory(tiff_.get()) != 0) {
+            break;
+        }
+        if (TIFFReadDirectory(tiff_.get()) == 0) {
+            refuse(path_, "the file is cut short or damaged after page {} ({})", pages_.size(),
+                   tiff_.last_error());
+        }
+    }
+    if (pages_.empty()) {
+        refuse(path_, "it holds only thumbnails");
+    }
+    add_imagej_pages(to_number<std::uint32_t>(text_after(imagej, "\nimages=", "\n")).value_or(0));
+    info_ = info_of(pages_.front());
+    info_.voxel = voxel;
+    if (pages_.size() > 1) {
+        info_.shape.insert(info_.shape.begin(), pages_.size());
+    }
+}
+
+TiffPage TiffPages::describe_page() const {
+    const auto format = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+    const auto bits = tiff_.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+    const auto photometric = tiff_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
+    const bool complex = format == SAMPLEFORMAT_COMPLEXIEEEFP;
+
+    TiffPage page{.directory = TIFFCurrentDirOffset(tiff_.get()),
+                  .rows = tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+                  .columns = tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+                  .channels = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
+                  .is_colour = photometric == PHOTOMETRIC_RGB};
+    page.type.encoding = complex || format == SAMPLEFORMAT_IEEEFP ? Encoding::floating_point
+                         : format == SAMPLEFORMAT_INT             ? Encoding::signed_integer
+                                                                  : Encoding::unsigned_integer;
+    page.kind = complex ? SampleKind::complex : page.type.kind();
+    page.type.bytes = bits / 8 / numbers_per_sample(page.kind);
+    page.type.swapped = TIFFIsByteSwapped(tiff_.get()) != 0;
+    if (bits % 8 != 0 || format == SAMPLEFORMAT_COMPLEXINT || !page.type.is_supported()) {
+        refuse(path_, "its {}-bit samples are not supported; save it with 8, 16 or 32 bits", bits);
+    }
+    const bool interleaved =
+        tiff_.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG;
+    const bool readable = page.is_colour ? page.channels >= 3 : page.channels == 2;
+    if ((page.channels > 1 || page.is_colour) && (complex || !interleaved || !readable)) {
+        refuse(path_, "it has {} channels in a page; save it as grey pages", page.channels);
+    }
+    return page;
+}
+
+void TiffPages::locate_samples(TiffPage& page) const {
+    TIFF* tiff = tiff_.get();
+    const auto compression = tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+    if (TIFFIsCODECConfigured(compression) == 0) {
+        refuse(path_, "its compression, number {}, is not one that libtiff has", compression);
+    }
+    const bool tiled = TIFFIsTiled(tiff) != 0;
+    const std::uint32_t pieces = tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    const std::uint64_t piece_bytes = tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    const std::uint64_t page_bytes = TIFFVStripSize64(tiff, static_cast<std::uint32_t>(page.rows));
+    const std::uint64_t start = TIFFGetStrileOffset(tiff, 0);
+    bool unbroken = compression == COMPRESSION_NONE && !tiled && page.channels == 1 &&
+                    tiff_.field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
+    for (std::uint32_t piece = 0; piece < pieces; ++piece) {
+        const std::uint64_t offset = TIFFGetStrileOffset(tiff, piece);
+        const std::uint64_t stored = TIFFGetStrileByteCount(tiff, piece);
+        const std::uint64_t decoded =
+            tiled ? piece_bytes : std::min(piece_bytes, page_bytes - piece * piece_bytes);
+        file_.require_bytes(offset, compression == COMPRESSION_NONE ? decoded : stored);
+        if (offset == 0 || decoded == 0 ||
+            (compression != COMPRESSION_NONE && decoded / highest_compression >= stored)) {
+            refuse(path_, "page {} lacks the data for its {} x {} pixels", pages_.size(), page.rows,
+                   page.columns);
+        }
+        unbroken = unbroken && offset == start + piece * piece_bytes;
+    }
+    if (unbroken) {
+        page.run = start;
+    }
+}
+
+/// Past 4 GB ImageJ writes one directory, and all images end to end.
+void TiffPages::add_imagej_pages(std::size_t count) {
+    if (count <= pages_.size()) {
+        return;
+    }
+    TiffPage page = pages_.front();
+    if (pages_.size() > 1 || !page.run) {
+        refuse(path_, "the file is cut short: it has {} of {} images", pages_.size(), count);
+    }
+    const std::uint64_t bytes = page.rows * page.columns * page.pixel_bytes();
+    if (const std::uint64_t held = (file_.size() - *page.run) / bytes; held < count) {
+        refuse(path_, "the file is cut short: it has {} of {} images", held, count);
+    }
+    while (pages_.size() < count) {
+        *page.run += bytes;
+        pages_.push_back(page);
+    }
+}
+
+void TiffPages::read_rows(std::size_t index, Range rows, std::span<float> numbers) {
+    const TiffPage& page = pages_[index];
+    if (page.run) {
+        file_.read_floats(*page.run + rows.first * page.columns * page.pixel_bytes(), page.type,
+                          numbers);
+        return;
+    }
+    if (TIFFCurrentDirOffset(tiff_.get()) != page.directory &&
+        TIFFSetSubDirectory(tiff_.get(), page.directory) == 0) {
+        refuse(path_, "page {} is damaged ({})", index + 1, tiff_.last_error());
+    }
+    decode_rows(page, rows, numbers);
+}
+
+/// Decodes the strips or tiles that hold the rows, each only as far as the last of them.
+void TiffPages::decode_rows(const TiffPage& page, Range rows, std::span<float> numbers) {
+    TIFF* tiff = tiff_.get();
+    const bool tiled = TIFFIsTiled(tiff) != 0;
+    const std::size_t height =
+        tiff_.field<std::uint32_t>(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
+    const std::size_t width = tiled ? tiff_.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.columns;
+    const std::size_t line_bytes = width * page.pixel_bytes();
+    const std::size_t per_sample = numbers_per_sample(page.kind);
+    const auto decode = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+    const std::size_t across = ceil_div(page.columns, width);
+
+    for (std::size_t top = rows.first / height * height; top < rows.stop; top += height) {
+        const std::size_t bottom = std::min(top + height, rows.stop);
+        decoded_.resize((bottom - top) * line_bytes);
+        for (std::size_t left = 0; left < page.columns; left += width) {
+            const auto piece = static_cast<std::uint32_t>(top / height * across + left / width);
+            if (decode(tiff, piece, decoded_.data(), std::ssize(decoded_)) !=
+                std::ssize(decoded_)) {
+                refuse(path_, "the image data are damaged ({})", tiff_.last_error());
+            }
+            for (std::size_t row = std::max(top, rows.first); row < bottom; ++row) {
+                take_pixels(page, &decoded_[(row - top) * line_bytes],
+                            numbers.subspan(((row - rows.first) * page.columns + left) * per_sample,
+                                            std::min(width, page.columns - left) * per_sample));
+            }
+        }
+    }
+}
+
+void TiffPages::take_pixels(const TiffPage& page, const char* stored, std::span<float> numbers) {
+    const NumberType type{page.type.encoding, page.type.bytes}; // libtiff has swapped the bytes.
+    if (page.channels == 1) {
+        to_floats(type, stored, numbers);
+        return;
+    }
+    channels_.resize(numbers.size() * page.channels);
+    to_floats(type, stored, channels_);
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        const float* pixel = &channels_[i * page.channels];
+        if (page.is_colour && (pixel[1] != pixel[0] || pixel[2] != pixel[0])) {
+            refuse(path_, "it is a colour image; save the channel to use as a grey one");
+        }
+        numbers[i] = pixel[0];
+    }
+}
+
+} // namespace reconcl::io

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "io/input_file.hpp"
+#include "io/tiff/handle.hpp"
+
+namespace reconcl::io {
+
+/// What reading needs to know of one image in a TIFF file.
+struct TiffPage {
+    std::uint64_t directory = 0;
+    /// Where the samples begin, if they are one run that can be read without libtiff.
+    std::optional<std::uint64_t> run;
+    std::size_t rows = 0;
+    std::size_t columns = 0;
+    std::size_t channels = 1;
+    bool is_colour = false;
+    SampleKind kind = SampleKind::real;
+    NumberType type;
+
+    [[nodiscard]] std::size_t pixel_bytes() const {
+        return channels * numbers_per_sample(kind) * type.bytes;
+    }
+};
+
+/// A TIFF file whose pages have been listed once, so that any of them is found at once.
+class TiffPages {
+public:
+    /// Refuses a file that is cut, or whose pages differ in size or kind.
+    explicit TiffPages(const Path& path);
+
+    [[nodiscard]] const ArrayInfo& info() const { return info_; }
+    void read_rows(std::size_t index, Range rows, std::span<float> numbers);
+
+private:
+    [[nodiscard]] TiffPage describe_page() const;
+    void locate_samples(TiffPage& page) const;
+    void add_imagej_pages(std::size_t count);
+    void decode_rows(const TiffPage& page, Range rows, std::span<float> numbers);
+    void take_pixels(const TiffPage& page, const char* stored, std::span<float> numbers);
+
+    Path path_;
+    InputFile file_;
+    TiffHandle tiff_;
+    std::vector<TiffPage> pages_;
+    ArrayInfo info_;
+    std::vector<char> decoded_;
+    std::vector<float> channels_;
+};
+
+/// Refuses a frame that cannot stand in one stack with the first.
+void require_alike(const Path& path, std::string_view name, const ArrayInfo& frame,
+                   std::string_view first_name, const ArrayInfo& first);
+
+} // namespace reconcl::io
