@@ -5,16 +5,14 @@ wavedecn and waverecn alone, without the copy into one array.
 """
 
 import argparse
-import statistics
 import subprocess
 import tempfile
-import timeit
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pywt
+from measure import BIN, median_seconds
 from numpy.typing import NDArray
 
 
@@ -37,20 +35,17 @@ CASES = [
 ]
 
 
-def median_seconds(work: Callable[[], object], runs: int) -> float:
-    return statistics.median(timeit.repeat(work, number=1, repeat=runs))
-
-
 def error_of(file: Path, expected: NDArray[Any]) -> float:
     return float(np.abs(np.load(file) - expected).max() / np.abs(expected).max())
 
 
-def compare(case: Case, program: Path, folder: Path, runs: int) -> None:
+def compare(case: Case, folder: Path, runs: int) -> None:
     random = np.random.default_rng(1)
     signal: NDArray[Any] = random.standard_normal(case.shape, dtype=np.float32)
     if case.is_complex:
         signal = signal + 1j * random.standard_normal(case.shape, dtype=np.float32)
     np.save(folder / "signal.npy", signal)
+    program = BIN / "bench_wavelet"
     lines = subprocess.check_output([program, folder, case.wavelet, case.mode], text=True)
     own = {name: float(figure) for name, figure in map(str.split, lines.splitlines())}
 
@@ -79,12 +74,11 @@ def compare(case: Case, program: Path, folder: Path, runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, nargs="?", default="build/bin/bench_wavelet")
     parser.add_argument("--runs", type=int, default=3, help="of PyWavelets")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
-            compare(case, arguments.program, Path(folder), arguments.runs)
+            compare(case, Path(folder), arguments.runs)
 
 
 if __name__ == "__main__":
