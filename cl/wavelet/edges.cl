@@ -50,7 +50,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void wavelet_fold(GLOBAL sample* signal,
                                                  GLOBAL sample* details,
                                                  GLOBAL const index_t* starts, Pass pass) {
     const Arrays arrays = arrays_of_batch(starts, signal, approximation, details);
-    const int4 tile = tile_corner(&pass, TILE_X, 1);
+    const int4 tile = tile_corner(&pass, TILE_X);
     const int2 z_images = images_of(&pass.z);
     const int2 y_images = images_of(&pass.y);
     const int2 x_images = images_of(&pass.x);

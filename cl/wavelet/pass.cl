@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     Axis x, y, z;
     float weights[2 * MOST_TAPS]; // Rusticl gets the size of an array of arrays wrong.
-    int tiles_x, tiles_y, tile_depth;
+    int tiles_x, tiles_y, tile_height, tile_depth;
     int first_detail;
     float inverse_threshold;
     int padding;
@@ -63,9 +63,9 @@ DEVICE Arrays arrays_of_batch(GLOBAL const index_t* starts, GLOBAL sample* signa
 }
 
 // The first cell of this work-group's tile, along x, y and z.
-DEVICE int4 tile_corner(const Pass* pass, int width, int height) {
+DEVICE int4 tile_corner(const Pass* pass, int width) {
     const int row = group_id(0) / pass->tiles_x;
-    return make_int4(group_id(0) % pass->tiles_x * width, row % pass->tiles_y * height,
+    return make_int4(group_id(0) % pass->tiles_x * width, row % pass->tiles_y * pass->tile_height,
                      row / pass->tiles_y * pass->tile_depth, 0);
 }
 
@@ -101,6 +101,11 @@ DEVICE int extend(const Axis* axis, int position) {
         return position;
     }
     return axis->mirror ? 2 * length - 1 - position : -1;
+}
+
+// The index of the input that is number `place` from the start of cell `first` on, or -1.
+DEVICE int input_index(const Axis* axis, int phases, int first, int place) {
+    return extend(axis, input_position(axis, phases, first + place / phases, place % phases));
 }
 
 DEVICE GLOBAL sample* signal_row(Arrays arrays, const Pass* pass, int z, int y) {

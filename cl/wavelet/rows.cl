@@ -1,27 +1,33 @@
-// A wavelet pass for a CPU. One work-item takes a tile of long rows. For each row of cells it
-// filters along z and y straight from memory, with lanes along x, and then along x within the
-// first-level cache, so every sample crosses the memory bus once in each direction.
+// A wavelet pass for a CPU. One work-item walks down a tile of long rows, with lanes along x. It
+// filters each input row along z, straight from memory, and then along x into a ring of the last
+// TAPS lines, which stays in the cache. Filtering the ring along y gives the output, so every
+// sample crosses the memory bus once in each direction.
 //
-// Defines: those of pass.cl, LANES, and TILE_X and TILE_Y in cells.
+// Defines: those of pass.cl, LANES, and TILE_X in cells.
 
 #include "prelude/lanes.cl"
 #include "wavelet/pass.cl"
 
 #define STEP (LANES / COMPONENTS)          // The samples in a vector.
 #define SPACING (SYNTHESIS ? 1 : PHASES_X) // Of the cells in an input row.
-#define ROWS (PHASES_Z * PHASES_Y)
 #define PITCH ((TILE_X + HALO_X + 2 * STEP - 1) / STEP * LANES)
 #define ALIGNED __attribute__((aligned(4 * LANES)))
 
-// The input rows that one row of cells reads. Rows of zeros are real rows with no weight.
+// One input row in each of the planes that a cell of z reads. A plane of zeros is a real one with
+// no weight.
 typedef struct {
-    GLOBAL const float* rows[PHASES_X][TAPS_Z][TAPS_Y];
-    float z_weights[PHASES_Z * TAPS_Z];
-    float y_weights[PHASES_Y * TAPS_Y];
+    int planes[TAPS_Z];
+    float weights[PHASES_Z][TAPS_Z];
+    GLOBAL const float* rows[PHASES_X][TAPS_Z];
 } Window;
 
-// The rows of a window after filtering along z and y, with the phases of x apart.
-typedef float Mixed[ROWS][PHASES_X][PITCH];
+// A window after filtering along z, with the phases of x apart.
+typedef float Mixed[PHASES_Z][PHASES_X][PITCH];
+
+// The same after filtering along x: a margin of LANES floats, and then the samples of the signal,
+// or one band after the other.
+#define LINE (LANES + PHASES_X * PITCH)
+typedef float Ring[PHASES_Z][TAPS_Y][LINE];
 
 // Swaps the middle two of every four lanes of complex data, so that even_lanes and its kin move
 // whole samples.
@@ -40,58 +46,39 @@ DEVICE floatv shrink(floatv value, float inverse_threshold) {
     return value * SHRINK_FACTOR(squared);
 }
 
-// Fills one axis of a window. `weights` has `phases` rows of `taps`.
-DEVICE void find_taps(const Pass* pass, const Axis* axis, int phases, int taps, int cell,
-                      int* indices, float* weights) {
-    for (int tap = 0; tap < taps; ++tap) {
-        const int position = input_position(axis, phases, cell + tap / phases, tap % phases);
-        const int index = extend(axis, position);
-        indices[tap] = index < 0 ? clamp(position, 0, axis->input_length - 1) : index;
-        for (int phase = 0; phase < phases; ++phase) {
-            weights[phase * taps + tap] = index < 0 ? 0.0f : weight_of(pass, phases, phase, tap);
+DEVICE void find_planes(const Pass* pass, int cell, Window* window) {
+    for (int tap = 0; tap < TAPS_Z; ++tap) {
+        const int position = input_position(&pass->z, PHASES_Z, cell + tap / 2, tap % 2);
+        const int plane = extend(&pass->z, position);
+        window->planes[tap] = plane < 0 ? clamp(position, 0, pass->z.input_length - 1) : plane;
+        for (int phase = 0; phase < PHASES_Z; ++phase) {
+            window->weights[phase][tap] = plane < 0 ? 0.0f : weight_of(pass, PHASES_Z, phase, tap);
         }
     }
 }
 
-DEVICE void find_window(Arrays arrays, const Pass* pass, int cell_z, int cell_y, Window* window) {
-    int zs[TAPS_Z];
-    int ys[TAPS_Y];
-    find_taps(pass, &pass->z, PHASES_Z, TAPS_Z, cell_z, zs, window->z_weights);
-    find_taps(pass, &pass->y, PHASES_Y, TAPS_Y, cell_y, ys, window->y_weights);
-    for (int band = 0; band < (SYNTHESIS ? PHASES_X : 1); ++band) {
-        for (int z = 0; z < TAPS_Z; ++z) {
-            for (int y = 0; y < TAPS_Y; ++y) {
-                window->rows[band][z][y] =
-                    (GLOBAL const float*)(SYNTHESIS ? band_row(arrays, pass, zs[z], ys[y], z % 2,
-                                                               y % 2, band)
-                                                    : signal_row(arrays, pass, zs[z], ys[y]));
-            }
-        }
-    }
-}
-
-// Filters `count` floats from sample `x` on along y, and then along z.
-DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv sums[ROWS]) {
+DEVICE void find_rows(Arrays arrays, const Pass* pass, int y, int phase_y, Window* window) {
     UNROLL
-    for (int row = 0; row < ROWS; ++row) {
-        sums[row] = 0.0f;
+    for (int i = 0; i < TAPS_Z * PHASES_X / SPACING; ++i) {
+        const int band = i / TAPS_Z;
+        const int tap = i % TAPS_Z;
+        const int z = window->planes[tap];
+        window->rows[band][tap] =
+            (GLOBAL const float*)(SYNTHESIS ? band_row(arrays, pass, z, y, tap % 2, phase_y, band)
+                                            : signal_row(arrays, pass, z, y));
     }
-    for (int z = 0; z < TAPS_Z; ++z) {
-        floatv plane[PHASES_Y] = {0.0f};
+}
+
+// Filters `count` floats from sample `x` on along z.
+DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv sums[PHASES_Z]) {
+    UNROLL
+    for (int tap = 0; tap < TAPS_Z; ++tap) {
+        const floatv value =
+            load_first_lanes(window->rows[band][tap] + (offset_t)x * COMPONENTS, count);
         UNROLL
-        for (int y = 0; y < TAPS_Y; ++y) {
-            const floatv value =
-                load_first_lanes(window->rows[band][z][y] + (offset_t)x * COMPONENTS, count);
-            UNROLL
-            for (int phase = 0; phase < PHASES_Y; ++phase) {
-                plane[phase] += value * (FILTER_Y ? window->y_weights[phase * TAPS_Y + y] : 1.0f);
-            }
-        }
-        UNROLL
-        for (int row = 0; row < ROWS; ++row) {
-            sums[row] = FILTER_Z ? sums[row] + plane[row % PHASES_Y] *
-                                                   window->z_weights[row / PHASES_Y * TAPS_Z + z]
-                                 : plane[row];
+        for (int phase = 0; phase < PHASES_Z; ++phase) {
+            const float weight = FILTER_Z ? window->weights[phase][tap] : 1.0f;
+            sums[phase] = tap == 0 ? value * weight : sums[phase] + value * weight;
         }
     }
 }
@@ -101,23 +88,23 @@ DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv 
 DEVICE void mix_inside(const Window* window, int start, int first, int stop, Mixed mixed) {
     for (int next = first; next < stop; next += STEP) {
         const int cell = min(next, stop - STEP);
-        floatv sums[PHASES_X][ROWS];
+        floatv sums[PHASES_X][PHASES_Z];
         UNROLL
         for (int part = 0; part < PHASES_X; ++part) {
             mix_vector(window, SYNTHESIS ? part : 0,
                        start + cell * SPACING + (SYNTHESIS ? 0 : part * STEP), LANES, sums[part]);
         }
         UNROLL
-        for (int row = 0; row < ROWS; ++row) {
-            floatv even = sums[0][row];
-            floatv odd = sums[PHASES_X - 1][row];
+        for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
+            floatv even = sums[0][phase_z];
+            floatv odd = sums[PHASES_X - 1][phase_z];
             if (SPACING > 1) {
                 const floatv low = regroup(even);
                 even = even_lanes(low, regroup(odd));
                 odd = odd_lanes(low, regroup(odd));
             }
-            store_lanes(even, mixed[row][0] + cell * COMPONENTS);
-            store_lanes(odd, mixed[row][PHASES_X - 1] + cell * COMPONENTS);
+            store_lanes(even, mixed[phase_z][0] + cell * COMPONENTS);
+            store_lanes(odd, mixed[phase_z][PHASES_X - 1] + cell * COMPONENTS);
         }
     }
 }
@@ -136,19 +123,19 @@ DEVICE void mix_edge(const Window* window, const Axis* axis, int start, int firs
     if (x >= 0 && x - start >= first * SPACING && x - start < stop * SPACING) {
         const int twin_phase = SYNTHESIS ? phase : (x - start) % PHASES_X;
         UNROLL
-        for (int row = 0; row < ROWS; ++row) {
-            copy_sample(mixed[row][twin_phase] + (x - start) / SPACING * COMPONENTS,
-                        mixed[row][phase] + cell * COMPONENTS);
+        for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
+            copy_sample(mixed[phase_z][twin_phase] + (x - start) / SPACING * COMPONENTS,
+                        mixed[phase_z][phase] + cell * COMPONENTS);
         }
         return;
     }
-    floatv sums[ROWS] = {0.0f};
+    floatv sums[PHASES_Z] = {0.0f};
     if (x >= 0) {
         mix_vector(window, SYNTHESIS ? phase : 0, x, COMPONENTS, sums);
     }
     UNROLL
-    for (int row = 0; row < ROWS; ++row) {
-        copy_sample((const float*)&sums[row], mixed[row][phase] + cell * COMPONENTS);
+    for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
+        copy_sample((const float*)&sums[phase_z], mixed[phase_z][phase] + cell * COMPONENTS);
     }
 }
 
@@ -168,8 +155,7 @@ DEVICE void mix_rows(const Window* window, const Axis* axis, int first_cell, int
     }
 }
 
-// Filters along x into `line`: as the samples of the signal, or as one band after the other.
-DEVICE void filter_row(const Pass* pass, const float (*phases)[PITCH], int cells, float* line) {
+DEVICE void filter_along_x(const Pass* pass, const float (*phases)[PITCH], int cells, float* line) {
     for (int x = 0; x < cells * COMPONENTS; x += LANES) {
         floatv sums[2] = {0.0f};
         UNROLL
@@ -190,69 +176,117 @@ DEVICE void filter_row(const Pass* pass, const float (*phases)[PITCH], int cells
     }
 }
 
-// Stores those of `count` samples, meant for `position` and on, that fall inside the row.
-DEVICE void store_line(const float* line, int count, GLOBAL sample* row, int position, int length) {
-    const int first = max(-position, 0);
-    const int floats = (min(count, length - position) - first) * COMPONENTS;
-    const float* source = line + first * COMPONENTS;
-    GLOBAL float* destination = (GLOBAL float*)(row + position + first);
-    if (floats < LANES) {
-        store_first_lanes(load_lanes(source), destination, floats);
-        return;
+// Puts input row number `row` of the tile at `corner` into the ring.
+DEVICE void feed_ring(Arrays arrays, const Pass* pass, int4 corner, int cells, int row,
+                      Window* window, Ring ring) {
+    const int y = input_index(&pass->y, PHASES_Y, corner.y, row);
+    Mixed mixed ALIGNED;
+    if (y >= 0) {
+        find_rows(arrays, pass, y, row % PHASES_Y, window);
+        mix_rows(window, &pass->x, corner.x, cells + HALO_X, mixed);
     }
-    for (int next = 0; next < floats; next += LANES) {
-        const int x = min(next, floats - LANES);
-        store_lanes(load_lanes(source + x), destination + x);
+    // A sample before the start of the signal falls into the margin.
+    const int lead = min(output_position(&pass->x, PHASES_X, corner.x, 0), 0) * COMPONENTS;
+    for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
+        float* line = ring[phase_z][row % TAPS_Y] + LANES;
+        if (y >= 0) {
+            filter_along_x(pass, mixed[phase_z], cells, line + lead);
+        } else {
+            for (int x = 0; x < PHASES_X * PITCH; x += LANES) {
+                store_lanes((floatv)0.0f, line + x);
+            }
+        }
     }
 }
 
-DEVICE void write_row(Arrays arrays, const Pass* pass, int4 cell, int cells, int row,
-                      const float (*phases)[PITCH]) {
-    const int phase_z = row / PHASES_Y;
-    const int phase_y = row % PHASES_Y;
+// A stretch of an output row. One that lies outside the array has no floats.
+typedef struct {
+    GLOBAL float* start;
+    int floats;
+    bool thresholded;
+} Target;
+
+DEVICE Target find_target(Arrays arrays, const Pass* pass, int4 cell, int cells, int phase_z,
+                          int phase_y, int band_x) {
     const int z = output_position(&pass->z, PHASES_Z, cell.z, phase_z);
     const int y = output_position(&pass->y, PHASES_Y, cell.y, phase_y);
-    const int x = output_position(&pass->x, PHASES_X, cell.x, 0);
-    if (!is_output(&pass->z, z) || !is_output(&pass->y, y)) {
-        return;
-    }
-    float line[PHASES_X * PITCH] ALIGNED;
-    filter_row(pass, phases, cells, line);
-    if (SYNTHESIS) {
-        store_line(line, cells * PHASES_X, signal_row(arrays, pass, z, y), x,
-                   pass->x.output_length);
-        return;
-    }
-    for (int phase_x = 0; phase_x < PHASES_X; ++phase_x) {
-        float* band = line + phase_x * PITCH;
-        if (is_thresholded(pass, row * PHASES_X + phase_x)) {
-            for (int i = 0; i < cells * COMPONENTS; i += LANES) {
-                store_lanes(shrink(load_lanes(band + i), pass->inverse_threshold), band + i);
+    const int first = max(output_position(&pass->x, PHASES_X, cell.x, 0), 0);
+    const int stop =
+        min(output_position(&pass->x, PHASES_X, cell.x + cells, 0), pass->x.output_length);
+    GLOBAL sample* row = SYNTHESIS ? signal_row(arrays, pass, z, y)
+                                   : band_row(arrays, pass, z, y, phase_z, phase_y, band_x);
+    const int band = (phase_z * PHASES_Y + phase_y) * PHASES_X + band_x;
+    const Target target = {
+        (GLOBAL float*)(row + first),
+        is_output(&pass->z, z) && is_output(&pass->y, y) ? (stop - first) * COMPONENTS : 0,
+        SYNTHESIS ? false : is_thresholded(pass, band)};
+    return target;
+}
+
+// The last vector overlaps the one before it.
+DEVICE void filter_along_y(const Pass* pass, const float (*lines)[LINE], int first,
+                           float weights[PHASES_Y][TAPS_Y], const Target targets[PHASES_Y]) {
+    const int floats = max(targets[0].floats, targets[PHASES_Y - 1].floats);
+    for (int next = 0; next < floats; next += LANES) {
+        const int x = max(min(next, floats - LANES), 0);
+        floatv sums[PHASES_Y] = {0.0f};
+        UNROLL
+        for (int slot = 0; slot < TAPS_Y; ++slot) {
+            const floatv value = load_lanes(lines[slot] + first + x);
+            UNROLL
+            for (int phase = 0; phase < PHASES_Y; ++phase) {
+                sums[phase] += value * weights[phase][slot];
             }
         }
-        store_line(band, cells, band_row(arrays, pass, z, y, phase_z, phase_y, phase_x), x,
-                   pass->x.output_length);
+        UNROLL
+        for (int phase = 0; phase < PHASES_Y; ++phase) {
+            if (targets[phase].thresholded) {
+                sums[phase] = shrink(sums[phase], pass->inverse_threshold);
+            }
+            store_first_lanes(sums[phase], targets[phase].start + x, targets[phase].floats);
+        }
     }
 }
 
-DEVICE void run_tile(Arrays arrays, const Pass* pass) {
-    const int4 corner = tile_corner(pass, TILE_X, TILE_Y);
-    const int cells = min(TILE_X, pass->x.cells - corner.x);
-    Mixed mixed ALIGNED;
-    Window window;
-    for (int z = corner.z; z < min(corner.z + pass->tile_depth, pass->z.cells); ++z) {
-        for (int y = corner.y; y < min(corner.y + TILE_Y, pass->y.cells); ++y) {
-            find_window(arrays, pass, z, y, &window);
-            mix_rows(&window, &pass->x, corner.x, cells + HALO_X, mixed);
-            _Pragma("nounroll") for (int row = 0; row < ROWS; ++row) {
-                write_row(arrays, pass, make_int4(corner.x, y, z, 0), cells, row, mixed[row]);
-            }
+// The oldest line of the ring is `oldest`. The weights turn with it, so that the lines stay put.
+DEVICE void drain_ring(Arrays arrays, const Pass* pass, int4 cell, int cells, int oldest,
+                       Ring ring) {
+    float weights[PHASES_Y][TAPS_Y];
+    UNROLL
+    for (int i = 0; i < PHASES_Y * TAPS_Y; ++i) {
+        const int tap = i % TAPS_Y - oldest;
+        weights[i / TAPS_Y][i % TAPS_Y] =
+            weight_of(pass, PHASES_Y, i / TAPS_Y, tap < 0 ? tap + TAPS_Y : tap);
+    }
+    for (int part = 0; part < PHASES_Z * SPACING; ++part) {
+        const int phase_z = part / SPACING;
+        const int band_x = part % SPACING;
+        Target targets[PHASES_Y];
+        UNROLL
+        for (int phase_y = 0; phase_y < PHASES_Y; ++phase_y) {
+            targets[phase_y] = find_target(arrays, pass, cell, cells, phase_z, phase_y, band_x);
         }
+        filter_along_y(pass, ring[phase_z], LANES + band_x * PITCH, weights, targets);
     }
 }
 
 KERNEL GROUP_SIZE(1, 1, 1) void wavelet_rows(GLOBAL sample* signal, GLOBAL sample* approximation,
                                              GLOBAL sample* details, GLOBAL const index_t* starts,
                                              Pass pass) {
-    run_tile(arrays_of_batch(starts, signal, approximation, details), &pass);
+    const Arrays arrays = arrays_of_batch(starts, signal, approximation, details);
+    const int4 corner = tile_corner(&pass, TILE_X);
+    const int cells = min(TILE_X, pass.x.cells - corner.x);
+    const int rows = (min(pass.tile_height, pass.y.cells - corner.y) + HALO_Y) * PHASES_Y;
+    Window window;
+    Ring ring ALIGNED;
+    for (int z = corner.z; z < min(corner.z + pass.tile_depth, pass.z.cells); ++z) {
+        find_planes(&pass, z, &window);
+        for (int row = 0; row < rows; ++row) {
+            feed_ring(arrays, &pass, corner, cells, row, &window, ring);
+            if (row >= TAPS_Y - 1 && row % PHASES_Y == PHASES_Y - 1) {
+                const int4 cell = make_int4(corner.x, corner.y + row / PHASES_Y - HALO_Y, z, 0);
+                drain_ring(arrays, &pass, cell, cells, (row + 1) % TAPS_Y, ring);
+            }
+        }
+    }
 }

@@ -24,11 +24,6 @@ DEVICE sample shrink(sample value, float inverse_threshold) {
 #endif
 }
 
-// The index of the input that is number `place` from the start of cell `first` on, or -1.
-DEVICE int input_index(const Axis* axis, int phases, int first, int place) {
-    return extend(axis, input_position(axis, phases, first + place / phases, place % phases));
-}
-
 // Rows of `staged` hold one phase after the other, so that the filter along x meets no bank
 // conflict.
 DEVICE int staged_column(int place) {
@@ -153,7 +148,7 @@ DEVICE void find_inputs(const Axis* axis, int phases, int first_cell, int place,
 
 DEVICE void run_tile(Arrays arrays, const Pass* pass, LOCAL_POINTER sample* staged) {
     LOCAL_POINTER sample* filtered = staged + ROWS * COLUMNS;
-    const int4 tile = tile_corner(pass, TILE_X, TILE_Y * STACK);
+    const int4 tile = tile_corner(pass, TILE_X);
     int xs[COLUMN_TURNS];
     int ys[ROW_TURNS];
     find_inputs(&pass->x, PHASES_X, tile.x, local_id(0), TILE_X, COLUMNS, xs);

@@ -96,6 +96,13 @@ void WaveletPass::shape_group(std::size_t stack, std::size_t room) {
     grid_.group = {tile_.x, rows};
 }
 
+/// Narrows the row schedule's tile until its ring of lines has room.
+void WaveletPass::fit_ring(std::size_t room) {
+    const std::size_t lines = (filters_role(1) ? taps_ : 1) * (filters_role(2) ? 2 : 1);
+    tile_.x = std::min(tile_.x, round_up(ceil_div(room, 2 * lines), 16));
+    lowest_tile_ = 2 * taps_;
+}
+
 void WaveletPass::compile(const Context& context, std::size_t components) {
     const Defines tuning = context.tuning("wavelet");
     if (kind_ == Kind::fold) {
@@ -112,6 +119,8 @@ void WaveletPass::compile(const Context& context, std::size_t components) {
     if (tiled) {
         shape_group(tuned_size(tuning, "STACK"),
                     context.limits().local_bytes / (components * sizeof(float)));
+    } else {
+        fit_ring(tuned_size(tuning, "RING_KB") * 1024 / (components * sizeof(float)));
     }
     const std::size_t stack = tiled ? tile_.y / grid_.group.y : 1;
     kernel_ = context
@@ -174,18 +183,19 @@ void WaveletPass::align(const std::vector<Alignment>& alignments) {
         }
     }
     const auto& [x, y, z] = parameters_.axes;
-    const std::size_t tiles_x = ceil_div(x.cells, tile_.x);
-    const std::size_t tiles_y = ceil_div(y.cells, tile_.y);
-    // Deep tiles reread few planes, but a coarse level needs shallow ones to fill the device.
-    const std::size_t columns = tiles_x * tiles_y * starts_.size() / 3;
-    std::size_t depth = tile_.z;
-    while (depth > 1 && columns * ceil_div(z.cells, depth) < enough_groups_) {
-        depth /= 2;
+    // Large tiles reread little, but a coarse level needs small ones to fill the device.
+    Extent tile = tile_;
+    const auto tiles = [&] {
+        return ceil_div(x.cells, tile.x) * ceil_div(y.cells, tile.y) * ceil_div(z.cells, tile.z);
+    };
+    while (tiles() * starts_.size() / 3 < enough_groups_ && (tile.z > 1 || tile.y > lowest_tile_)) {
+        (tile.z > 1 ? tile.z : tile.y) /= 2;
     }
-    parameters_.tiles_x = to_int(tiles_x);
-    parameters_.tiles_y = to_int(tiles_y);
-    parameters_.tile_depth = to_int(depth);
-    grid_.items.x = tiles_x * tiles_y * ceil_div(z.cells, depth) * grid_.group.x;
+    parameters_.tiles_x = to_int(ceil_div(x.cells, tile.x));
+    parameters_.tiles_y = to_int(ceil_div(y.cells, tile.y));
+    parameters_.tile_height = to_int(tile.y);
+    parameters_.tile_depth = to_int(tile.z);
+    grid_.items.x = tiles() * grid_.group.x;
 }
 
 void WaveletPass::run(std::span<const View<const float>> buffers, float inverse_threshold) {

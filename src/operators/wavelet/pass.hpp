@@ -55,6 +55,7 @@ struct PassParameters {
     std::array<std::array<float, 20>, 2> weights{};
     int tiles_x = 1;
     int tiles_y = 1;
+    int tile_height = 1;
     int tile_depth = 1;
     int first_detail = 0;
     float inverse_threshold = 0; ///< For the details of an analysis; 0 leaves them as they are.
@@ -88,6 +89,7 @@ private:
     [[nodiscard]] bool filters_role(std::size_t role) const;
     void assign_roles();
     void shape_group(std::size_t stack, std::size_t room);
+    void fit_ring(std::size_t room);
     void compile(const Context& context, std::size_t components);
     void tabulate_batch(const Context& context);
     void align_axis(AxisParameters& axis, int band, Alignment alignment) const;
@@ -98,6 +100,7 @@ private:
     std::size_t enough_groups_;
     std::array<std::size_t, 3> roles_{no_axis, no_axis, no_axis}; ///< The axes that are x, y, z.
     Extent tile_;
+    std::size_t lowest_tile_ = SIZE_MAX; ///< How far the height of a tile may shrink.
     Grid grid_;
     PassParameters parameters_;
     Kernel kernel_;
