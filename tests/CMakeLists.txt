@@ -60,12 +60,6 @@ reconcl_tests(operators PROFILES cpu gpu)
 reconcl_tests(nufft PROFILES cpu gpu)
 
 reconcl_tests(wavelet PROFILES cpu gpu)
-find_package(Python3 3.10 COMPONENTS Interpreter)
-if(Python3_FOUND AND TARGET reconcl_cli)
-  add_test(NAME wavelet.pywavelets COMMAND Python3::Interpreter
-           ${CMAKE_CURRENT_SOURCE_DIR}/wavelet/pywavelets_test.py $<TARGET_FILE:reconcl_cli>)
-  set_tests_properties(wavelet.pywavelets PROPERTIES SKIP_RETURN_CODE 77)
-endif()
 
 reconcl_tests(solvers PROFILES cpu gpu)
 

@@ -13,12 +13,20 @@
 #define PITCH ((TILE_X + HALO_X + 2 * STEP - 1) / STEP * LANES)
 #define ALIGNED __attribute__((aligned(4 * LANES)))
 
+// Drivers for CPUs take OpenCL's own prefetch() as a hint that they may ignore, and do.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(pointer) __builtin_prefetch((const void*)(size_t)(pointer))
+#else
+#define PREFETCH(pointer)
+#endif
+
 // One input row in each of the planes that a cell of z reads. A plane of zeros is a real one with
 // no weight.
 typedef struct {
     int planes[TAPS_Z];
     float weights[PHASES_Z][TAPS_Z];
     GLOBAL const float* rows[PHASES_X][TAPS_Z];
+    bool is_zero;
 } Window;
 
 // A window after filtering along z, with the phases of x apart.
@@ -57,7 +65,11 @@ DEVICE void find_planes(const Pass* pass, int cell, Window* window) {
     }
 }
 
-DEVICE void find_rows(Arrays arrays, const Pass* pass, int y, int phase_y, Window* window) {
+// Points the window at input row number `row` of the tile at `corner`.
+DEVICE void find_rows(Arrays arrays, const Pass* pass, int4 corner, int row, Window* window) {
+    const int y = input_index(&pass->y, PHASES_Y, corner.y, row);
+    const int phase_y = row % PHASES_Y;
+    window->is_zero = y < 0;
     UNROLL
     for (int i = 0; i < TAPS_Z * PHASES_X / SPACING; ++i) {
         const int band = i / TAPS_Z;
@@ -155,12 +167,27 @@ DEVICE void mix_rows(const Window* window, const Axis* axis, int first_cell, int
     }
 }
 
-DEVICE void filter_along_x(const Pass* pass, const float (*phases)[PITCH], int cells, float* line) {
+// Asks for what the window reads `x` floats into the cells that begin at position `start`. The
+// phases of z take half of the planes each.
+DEVICE void prefetch_window(const Window* window, int phase_z, int start, int x) {
+    UNROLL
+    for (int i = 0; i < TAPS_Z / PHASES_Z * PHASES_X; ++i) {
+        const int part = i % PHASES_X;
+        PREFETCH(window->rows[SYNTHESIS ? part : 0][i / PHASES_X * PHASES_Z + phase_z] +
+                 (offset_t)start * COMPONENTS + x * SPACING + (SYNTHESIS ? 0 : part * LANES));
+    }
+}
+
+// This touches only the cache, which leaves the bus free to fetch the `next` rows.
+DEVICE void filter_along_x(const Pass* pass, Mixed mixed, int phase_z, int first_cell, int cells,
+                           const Window* next, float* line) {
+    const int start = input_position(&pass->x, PHASES_X, first_cell, 0);
     for (int x = 0; x < cells * COMPONENTS; x += LANES) {
+        prefetch_window(next, phase_z, start, x);
         floatv sums[2] = {0.0f};
         UNROLL
         for (int tap = 0; tap < TAPS_X; ++tap) {
-            const floatv value = load_lanes(phases[tap % 2] + x + tap / 2 * COMPONENTS);
+            const floatv value = load_lanes(mixed[phase_z][tap % 2] + x + tap / 2 * COMPONENTS);
             sums[0] += value * weight_of(pass, PHASES_X, 0, tap);
             sums[1] += value * weight_of(pass, PHASES_X, 1, tap);
         }
@@ -176,21 +203,21 @@ DEVICE void filter_along_x(const Pass* pass, const float (*phases)[PITCH], int c
     }
 }
 
-// Puts input row number `row` of the tile at `corner` into the ring.
+// Puts the window, which is at `row`, into the ring, and moves it on.
 DEVICE void feed_ring(Arrays arrays, const Pass* pass, int4 corner, int cells, int row,
                       Window* window, Ring ring) {
-    const int y = input_index(&pass->y, PHASES_Y, corner.y, row);
+    const bool is_zero = window->is_zero;
     Mixed mixed ALIGNED;
-    if (y >= 0) {
-        find_rows(arrays, pass, y, row % PHASES_Y, window);
+    if (!is_zero) {
         mix_rows(window, &pass->x, corner.x, cells + HALO_X, mixed);
     }
+    find_rows(arrays, pass, corner, row + 1, window);
     // A sample before the start of the signal falls into the margin.
     const int lead = min(output_position(&pass->x, PHASES_X, corner.x, 0), 0) * COMPONENTS;
     for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
         float* line = ring[phase_z][row % TAPS_Y] + LANES;
-        if (y >= 0) {
-            filter_along_x(pass, mixed[phase_z], cells, line + lead);
+        if (!is_zero) {
+            filter_along_x(pass, mixed, phase_z, corner.x, cells, window, line + lead);
         } else {
             for (int x = 0; x < PHASES_X * PITCH; x += LANES) {
                 store_lanes((floatv)0.0f, line + x);
@@ -281,6 +308,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void wavelet_rows(GLOBAL sample* signal, GLOBAL sampl
     Ring ring ALIGNED;
     for (int z = corner.z; z < min(corner.z + pass.tile_depth, pass.z.cells); ++z) {
         find_planes(&pass, z, &window);
+        find_rows(arrays, &pass, corner, 0, &window);
         for (int row = 0; row < rows; ++row) {
             feed_ring(arrays, &pass, corner, cells, row, &window, ring);
             if (row >= TAPS_Y - 1 && row % PHASES_Y == PHASES_Y - 1) {

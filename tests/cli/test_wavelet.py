@@ -1,26 +1,20 @@
-"""Compares `reconcl wavelet` with PyWavelets. Usage: pywavelets_test.py PROGRAM [unittest options]"""
+"""Compares `reconcl wavelet` with PyWavelets."""
 
 import itertools
 import json
+import os
 import subprocess
-import sys
 import tempfile
 import unittest
 import warnings
 from pathlib import Path
 from typing import Any
 
-SKIPPED = 77
+import numpy as np
+import pywt
+from numpy.typing import NDArray
 
-try:
-    import numpy as np
-    import pywt
-    from numpy.typing import NDArray
-except ImportError as error:
-    print(f"skipped: {error} (install python3-pywt)")
-    sys.exit(SKIPPED)
-
-PROGRAM = sys.argv.pop(1)
+PROGRAM = os.environ["RECONCL_PROGRAM"]
 MODES = ["periodization", "symmetric", "zero"]
 NAMES = ["haar", "bior4.4", *(f"db{n}" for n in range(1, 11)), *(f"sym{n}" for n in range(2, 11))]
 
@@ -124,7 +118,3 @@ class WaveletCommand(unittest.TestCase):
                 self.assertEqual(result.returncode, 2)
                 self.assertIn(words, result.stderr)
                 self.assertFalse((self.folder / "out.npy").exists())
-
-
-if __name__ == "__main__":
-    unittest.main()
