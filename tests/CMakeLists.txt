@@ -86,6 +86,8 @@ if(RECONCL_BUILD_IO AND RECONCL_TEST_PYTHON)
   endforeach()
 else()
   message(STATUS "The command-line tests need Python with h5py, numpy, PIL, pywt and tifffile")
+endif()
+
 if(RECONCL_BUILD_IO)
   find_package(HDF5 REQUIRED COMPONENTS C)
   find_package(PNG REQUIRED)
