@@ -149,6 +149,10 @@ bool are_indexed(const std::vector<double>& pairs) {
 std::vector<double> angle_column(const Path& path, const Table& table) {
     std::vector<double> numbers = read_numbers(path, table);
     const std::size_t columns = numbers.size() / table.rows.size();
+    const auto names = split(table.heading, "\t;,\"");
+    if (columns == 1 && !names.empty() && (names.front() == "index" || names.front() == "view")) {
+        refuse(path, "line {}: it has the view's number but no angle", table.rows.front().number);
+    }
     if (columns == 1 || table.rows.size() == 1) {
         return numbers;
     }

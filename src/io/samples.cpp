@@ -32,23 +32,24 @@ template <class Number> Number byte_swapped(Number number) {
     }
 }
 
-/// Loops of a fixed length over a local copy are ones that compilers vectorise.
+/// Loops of a fixed length over local copies are ones that compilers vectorise.
 template <class Number> void convert(const char* stored, bool swapped, std::span<float> floats) {
-    std::array<Number, 256> numbers{};
-    for (std::size_t first = 0; first < floats.size(); first += numbers.size()) {
+    constexpr std::size_t batch = 1024;
+    std::array<Number, batch> numbers{};
+    std::array<float, batch> converted{};
+    for (std::size_t first = 0; first < floats.size(); first += batch) {
         const std::span<float> rest = floats.subspan(first);
-        const std::size_t count = std::min(numbers.size(), rest.size());
+        const std::size_t count = std::min(batch, rest.size());
         std::memcpy(numbers.data(), stored + first * sizeof(Number), count * sizeof(Number));
         if (swapped) {
-            std::ranges::transform(numbers, numbers.begin(),
-                                   [](Number number) { return byte_swapped(number); });
+            for (std::size_t i = 0; i < batch; ++i) {
+                numbers[i] = byte_swapped(numbers[i]);
+            }
         }
-        const auto to_float = [](Number number) { return static_cast<float>(number); };
-        if (count == numbers.size()) {
-            std::ranges::transform(numbers, rest.begin(), to_float);
-        } else {
-            std::transform(numbers.begin(), numbers.begin() + count, rest.begin(), to_float);
+        for (std::size_t i = 0; i < batch; ++i) {
+            converted[i] = static_cast<float>(numbers[i]);
         }
+        std::copy_n(converted.begin(), count, rest.begin());
     }
 }
 

@@ -175,6 +175,7 @@ TEST(Angles, ListsAreReadAsPeopleSaveThem) {
                                       {"0\n\n1O\n", "line 3"},
                                       {"0\nnan\n", "line 2"},
                                       {"0 0.1\n1 0.1\n", "which is the angle"},
+                                      {"index,angle\n0,\n1,\n", "no angle"},
                                       {"angle\n", "no angles"}}) {
         EXPECT_TRUE(fails_with(ErrorCode::invalid_input, words, [&, bytes = text] {
             static_cast<void>(io::read_angles(put(folder / "a.txt", bytes)));
