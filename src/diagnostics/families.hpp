@@ -7,6 +7,8 @@ namespace reconcl::diagnostics {
 
 [[nodiscard]] Family peak_family();
 [[nodiscard]] Family fft_family();
+[[nodiscard]] Family vector_family();
+[[nodiscard]] Family operators_family();
 [[nodiscard]] Family gridding_family();
 [[nodiscard]] Family backproject_family();
 [[nodiscard]] Family ct_rows_family();

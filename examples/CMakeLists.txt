@@ -1,0 +1,11 @@
+# Each .cpp file here becomes bin/example_<name>. It checks its own result, so it is a test too.
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  reconcl_sources(example_${name})
+  target_link_libraries(example_${name} PRIVATE reconcl::reconcl)
+  if(RECONCL_BUILD_TESTS)
+    add_test(NAME example.${name} COMMAND example_${name})
+  endif()
+endforeach()
