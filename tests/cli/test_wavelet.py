@@ -1,20 +1,15 @@
 """Compares `reconcl wavelet` with PyWavelets."""
 
 import itertools
-import json
-import os
-import subprocess
-import tempfile
-import unittest
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pywt
 from numpy.typing import NDArray
+from program import ProgramTest
 
-PROGRAM = os.environ["RECONCL_PROGRAM"]
+COMMAND = ("wavelet", "in.npy", "out.npy")
 MODES = ["periodization", "symmetric", "zero"]
 NAMES = ["haar", "bior4.4", *(f"db{n}" for n in range(1, 11)), *(f"sym{n}" for n in range(2, 11))]
 
@@ -25,22 +20,15 @@ def noise(shape: tuple[int, ...], is_complex: bool = False) -> NDArray[Any]:
     return values
 
 
-class WaveletCommand(unittest.TestCase):
+class WaveletCommand(ProgramTest):
     def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         warnings.filterwarnings("ignore", "Level value")
 
-    def launch(self, values: NDArray[Any], *options: str) -> subprocess.CompletedProcess[str]:
-        np.save(self.folder / "in.npy", values)
-        command = [PROGRAM, "wavelet", self.folder / "in.npy", self.folder / "out.npy", *options]
-        return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-
     def output(self, values: NDArray[Any], *options: str) -> NDArray[Any]:
-        result = self.launch(values, *options)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        output: NDArray[Any] = np.load(self.folder / "out.npy")
+        self.save("in.npy", values)
+        self.succeeds(*COMMAND, *options)
+        output: NDArray[Any] = self.load("out.npy")
         return output
 
     def assert_close(self, actual: NDArray[Any], expected: NDArray[Any]) -> None:
@@ -97,12 +85,13 @@ class WaveletCommand(unittest.TestCase):
             self.assert_close(adjoint, np.array(rows) @ coefficients)
 
     def test_report_and_warning_for_a_short_axis(self) -> None:
-        result = self.launch(noise((1, 30, 30)), "--report", str(self.folder / "report.json"))
-        self.assertIn("too short", result.stderr)
-        report = json.loads((self.folder / "report.json").read_text())
+        self.save("in.npy", noise((1, 30, 30)))
+        report = self.report_of(*COMMAND)
+        self.assertIn("too short", report["warnings"][0])
         self.assertEqual([report[key] for key in ("wavelet", "levels")], ["db2", 0])
 
     def test_bad_requests_name_the_cause_and_leave_no_output(self) -> None:
+        self.save("in.npy", noise((24, 40)))
         for words, options in {
             "unknown wavelet 'db11'": "--wavelet db11",
             "unknown wavelet mode": "--mode reflect",
@@ -114,7 +103,4 @@ class WaveletCommand(unittest.TestCase):
             "needs --memory 1M": "--memory 1K --wavelet bior4.4",
         }.items():
             with self.subTest(options):
-                result = self.launch(noise((24, 40)), *options.split())
-                self.assertEqual(result.returncode, 2)
-                self.assertIn(words, result.stderr)
-                self.assertFalse((self.folder / "out.npy").exists())
+                self.fails(2, words, *COMMAND, *options.split())

@@ -45,9 +45,9 @@ public:
 
     [[nodiscard]] double sample(std::size_t index) const {
         double product = 1;
-        for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
-            product *= (*line)[index % line->size()];
-            index /= line->size();
+        for (std::size_t axis = lines_.size(); axis-- > 0;) {
+            product *= lines_[axis][index % lines_[axis].size()];
+            index /= lines_[axis].size();
         }
         return product;
     }

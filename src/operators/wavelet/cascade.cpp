@@ -52,12 +52,13 @@ void WaveletCascade::group_axes() {
     const std::size_t room = fuses ? 2 : 1;
     std::size_t strided = 0;
     groups_.emplace_back();
-    for (auto axis = layout_.axes.rbegin(); axis != layout_.axes.rend(); ++axis) {
-        if (*axis + 1 != layout_.coefficients.size() && ++strided > room) {
+    for (std::size_t i = layout_.axes.size(); i-- > 0;) {
+        const std::size_t axis = layout_.axes[i];
+        if (axis + 1 != layout_.coefficients.size() && ++strided > room) {
             groups_.emplace(groups_.begin());
             strided = 1;
         }
-        groups_.front().insert(groups_.front().begin(), *axis);
+        groups_.front().insert(groups_.front().begin(), axis);
     }
 }
 
@@ -146,8 +147,9 @@ std::vector<WaveletPass> WaveletCascade::plan_analysis() const {
 
 std::vector<WaveletPass> WaveletCascade::plan_synthesis() const {
     std::vector<WaveletPass> passes;
-    for (auto split = splits_.rbegin(); split != splits_.rend(); ++split) {
-        passes.push_back(plan(WaveletPass::Kind::synthesis, *split, layout_.filters.synthesis));
+    for (std::size_t i = splits_.size(); i-- > 0;) {
+        const Split& split = splits_[i];
+        passes.push_back(plan(WaveletPass::Kind::synthesis, split, layout_.filters.synthesis));
     }
     return passes;
 }

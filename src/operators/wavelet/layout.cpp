@@ -95,10 +95,11 @@ WaveletLayout::WaveletLayout(const Shape& shape, const WaveletOptions& options)
     }
 
     coefficients = signal;
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-        level->high_band = coefficients;
+    for (std::size_t i = levels.size(); i-- > 0;) {
+        WaveletLevel& level = levels[i];
+        level.high_band = coefficients;
         for (const std::size_t axis : axes) {
-            coefficients[axis] += level->band[axis];
+            coefficients[axis] += level.band[axis];
         }
     }
     for (std::size_t i = 0; i < axes.size(); ++i) {

@@ -57,9 +57,10 @@ void WaveletPass::assign_roles() {
     const std::size_t last = split_.shapes.signal.size() - 1;
     roles_[0] = last;
     std::size_t role = 1;
-    for (auto axis = split_.axes.rbegin(); axis != split_.axes.rend(); ++axis) {
-        if (*axis != last) {
-            roles_.at(role++) = *axis;
+    for (std::size_t i = split_.axes.size(); i-- > 0;) {
+        const std::size_t axis = split_.axes[i];
+        if (axis != last) {
+            roles_.at(role++) = axis;
         }
     }
     if (role == 1 && last > 0) {

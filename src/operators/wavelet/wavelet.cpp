@@ -80,13 +80,14 @@ private:
         const std::size_t buffer = cascade_.add_buffer(largest);
         const int margin = to_int(left_margin());
 
-        for (auto split = splits.rbegin(); split != splits.rend(); ++split) {
-            const Shape shape = extended_shape(*split);
-            if (shape == split->shapes.signal) {
-                adjoint_.push_back(cascade_.plan(Kind::synthesis, *split, filters));
+        for (std::size_t i = splits.size(); i-- > 0;) {
+            const Split& split = splits[i];
+            const Shape shape = extended_shape(split);
+            if (shape == split.shapes.signal) {
+                adjoint_.push_back(cascade_.plan(Kind::synthesis, split, filters));
                 continue;
             }
-            Split widened = *split;
+            Split widened = split;
             widened.shapes.signal = shape;
             widened.signal = {buffer, 0, dense_strides(shape)};
             auto alignments = cascade_.alignments(Kind::synthesis, widened);
@@ -96,11 +97,11 @@ private:
             adjoint_.emplace_back(context_, components, Kind::synthesis, widened, filters)
                 .align(alignments);
 
-            Split folded = *split;
+            Split folded = split;
             folded.shapes.band = shape;
             folded.approximation = widened.signal;
-            for (const std::size_t axis : split->axes) {
-                alignments[axis] = {to_int(split->shapes.signal[axis]), -margin};
+            for (const std::size_t axis : split.axes) {
+                alignments[axis] = {to_int(split.shapes.signal[axis]), -margin};
             }
             adjoint_.emplace_back(context_, components, Kind::fold, folded, filters)
                 .align(alignments);
