@@ -143,6 +143,10 @@ def main() -> int:
         outcomes = list(pool.map(lambda job: compile_cached(job, cache), jobs))
 
     faults = [f"{kernel} is reached by no family's tiny cases" for kernel in listing["unreached"]]
+    unused = hot.difference(*(program["kernels"] for program in programs))
+    faults += [
+        f"{kernel} is listed as hot, but no GPU schedule uses it" for kernel in sorted(unused)
+    ]
     for job, outcome in zip(jobs, outcomes, strict=True):
         faults += faults_of(job, outcome, *jobs[job])
     for fault in faults:

@@ -136,9 +136,9 @@ std::vector<Case> cases(Scale scale) {
     // Several times the largest caches.
     const std::size_t streamed = scale == Scale::tiny ? 1001 : std::size_t{96} << 20U;
     const std::size_t computed = scale == Scale::tiny  ? 101
-                                 : scale == Scale::cpu ? 1U << 17U
-                                                       : 1U << 23U;
-    const std::size_t steps = scale == Scale::tiny ? 16 : 1024;
+                                 : scale == Scale::cpu ? 1U << 18U
+                                                       : 1U << 22U;
+    const std::size_t steps = scale == Scale::tiny ? 16 : 512;
     return {make_case<DriverCopy>("copy by the driver", streamed),
             make_case<UpdateInPlace>("update in place", streamed),
             make_case<MultiplyAdd>("multiply-add", computed, steps)};
