@@ -1,0 +1,58 @@
+#pragma once
+
+#include <reconcl/context.hpp>
+#include <reconcl/shape.hpp>
+
+#include <span>
+#include <vector>
+
+namespace reconcl::mri {
+
+/// Makes new coils from old ones: new[o] = sum over i of values[o * inputs + i] old[i].
+struct CoilMatrix {
+    std::size_t outputs = 0;
+    std::size_t inputs = 0;
+    std::vector<Complex> values;
+};
+
+/// The matrix that makes noise, (coil, sample), uncorrelated and equal in all coils. It keeps the
+/// noise's mean power, so that data stay in their units.
+[[nodiscard]] CoilMatrix whitening_matrix(const Context& context, std::span<const Complex> noise,
+                                          std::size_t coils);
+
+struct CompressionOptions {
+    std::size_t coils = 0; ///< How many to keep. Zero leaves it to `energy`.
+    double energy = 0.999; ///< The share of the data's squared norm to keep.
+};
+
+/// The leading left singular vectors of data, (coil, sample), conjugated, as rows.
+[[nodiscard]] CoilMatrix compression_matrix(const Context& context, View<const Complex> data,
+                                            std::size_t coils,
+                                            const CompressionOptions& options = {});
+
+/// Applies a CoilMatrix to arrays (coil, sample) of any number of samples.
+class CoilMixer {
+public:
+    CoilMixer(const Context& context, const CoilMatrix& matrix);
+
+    /// The two do not overlap.
+    void run(View<const Complex> data, View<Complex> mixed) const;
+
+private:
+    Context context_;
+};
+
+/// Shortens Cartesian readouts, (line, sample), to those of the central `kept` pixels of their
+/// field of view. The image keeps its values, and a line of zeros stays exactly zero.
+class ReadoutCrop {
+public:
+    ReadoutCrop(const Context& context, std::size_t lines, std::size_t samples, std::size_t kept);
+
+    /// Uses `readouts` as work space, and leaves it changed.
+    void run(View<Complex> readouts, View<Complex> cropped);
+
+private:
+    Context context_;
+};
+
+} // namespace reconcl::mri
