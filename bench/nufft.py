@@ -1,7 +1,8 @@
 """The NUFFT beside ducc0 and FINUFFT, in float32 on the same cores.
 
 Every library plans once and runs on data in memory. Each peer is timed at several settings, and
-its fastest counts for each direction. Errors are against float64 direct sums at sampled outputs.
+its fastest counts for each direction. Planning is timed with warm caches and FFTW wisdom.
+Errors are against float64 direct sums at sampled outputs.
 Name cases to run only those; "memory" is the large transform, as a whole command.
 """
 
@@ -9,7 +10,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -160,12 +160,11 @@ def fastest(problem: Problem, direction: str, planners: Iterator[Planner], runs:
     output = np.zeros_like(other)
     results = []
     for planner in planners:
-        start = time.perf_counter()
         try:
             work = partial(planner(), problem.inputs[direction], output)
         except RuntimeError:  # The tolerance is out of reach at this oversampling.
             continue
-        planned = time.perf_counter() - start
+        planned = median_seconds(planner, 3)
         work()
         seconds = median_seconds(work, runs)
         results.append(Result(seconds, planned, problem.error(direction, output)))

@@ -5,6 +5,7 @@
 // For zero-padded data, the elements from gap.x up to gap.y need not be loaded or stored.
 
 #include "core/fft_stages.cl"
+#include "core/prefetch.cl"
 
 DEVICE bool in_gap(int2 gap, int first, int count) {
     return first >= gap.x && first + count <= gap.y;
@@ -26,6 +27,9 @@ DEVICE void store_columns(GLOBAL const complexv* work, GLOBAL const int* places,
                           int lanes) {
     for (int k = 0; k < length; ++k) {
         if (!in_gap(gap, k, 1)) {
+            // The next task loads the neighbouring columns.
+            prefetch_line(destination + 2 * inner * k + 2 * LANES);
+            prefetch_line(destination + 2 * inner * k + 3 * LANES);
             const complexv value = work[places[k]];
             store_complex_lanes(make_complexv(value.re, sign * value.im),
                                 destination + 2 * inner * k, lanes);

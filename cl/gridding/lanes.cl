@@ -2,6 +2,7 @@
 // A vector holds CELLS neighbouring cells of all COILS, so one weight serves them all. Footprints
 // are widened to whole vectors, since aligned stores can be forwarded to the next point's loads.
 
+#include "core/prefetch.cl"
 #include "gridding/tiles.cl"
 
 #define CELL_FLOATS (2 * COILS)
@@ -103,6 +104,27 @@ DEVICE void spread_point(const float2* value, const Footprint* footprint, floatv
     }
 }
 
+// The samples lie scattered in memory, so their lines are fetched while other points are computed.
+DEVICE void prefetch_coils(GLOBAL const float2* sample, index_t sample_count, int coils) {
+    UNROLL
+    for (int coil = 0; coil < COILS; ++coil) {
+        prefetch_line(sample + (coil < coils ? coil : 0) * sample_count);
+    }
+}
+
+// The same for some rows of the grid to which the tile will be added.
+DEVICE void prefetch_rows(Task task, int4 grid_size, GLOBAL const float2* grid, int first,
+                          int count) {
+    for (int row = first; row < min(first + count, TILE_Y * TILE_Z); ++row) {
+        GLOBAL const float2* line =
+            grid + (grid_row(task, grid_size, group_id(1), row) + task.x) * COILS;
+        UNROLL
+        for (int i = 0; i < TILE_X * COILS; i += CACHE_LINE / sizeof(float2)) {
+            prefetch_line(line + i);
+        }
+    }
+}
+
 // Copies a tile from the grid, or adds it to the grid.
 DEVICE void exchange_tile(Task task, int4 grid_size, GLOBAL float2* grid, floatv* tile,
                           const bool to_grid) {
@@ -153,6 +175,7 @@ KERNEL GROUP_SIZE(1, 1,
             find_footprint(block + i, polynomials, footprints + i);
         }
         for (int i = 0; i < count; ++i) {
+            prefetch_coils(samples + block[i].sample, sample_count, coils);
             values[i] = interpolate_point(tile, footprints + i) *
                         (weighted ? weights[block[i].sample] : 1.0f);
         }
@@ -179,6 +202,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void spread_lanes(GLOBAL const Task* tasks, GLOBAL co
         tile[i] = 0.0f;
     }
 
+    const int rows_per_point = TILE_Y * TILE_Z / (task.stop - task.first) + 1;
     float2 values[BLOCK * COILS + LANES / 2] = {0.0f};
     for (int first = task.first; first < task.stop; first += BLOCK) {
         GLOBAL const Point* block = points + first;
@@ -198,6 +222,13 @@ KERNEL GROUP_SIZE(1, 1, 1) void spread_lanes(GLOBAL const Task* tasks, GLOBAL co
             find_footprint(block + i, polynomials, footprints + i);
         }
         for (int i = 0; i < count; ++i) {
+            if (first + BLOCK + i < task.stop) {
+                prefetch_coils(samples + block[BLOCK + i].sample, sample_count, coils);
+            }
+            if (RANK == 3) {
+                prefetch_rows(task, grid_size, grid, (task.stop - 1 - first - i) * rows_per_point,
+                              rows_per_point);
+            }
             spread_point(values + i * COILS, footprints + i, tile);
         }
     }

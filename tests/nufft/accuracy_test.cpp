@@ -12,7 +12,8 @@ namespace {
 }
 
 TEST(Nufft, HasTheStatedSignCentreAndScale) {
-    // One voxel at n - floor(N / 2) = (-2, 1), so the phase at k = (0.625, 1) is 1/4 - 1/4 turns.
+    // One voxel at n - floor(N / 2) = (-2, 1), which k = (0.625, 0) turns by +1/4 and
+    // k = (0, 1) by -1/4.
     std::vector<Complex> image(5 * 4);
     image[3] = std::sqrt(20.0F);
     Nufft nufft(any_size_context(), std::vector<float>{0, 0, 0.625F, 0, 0, 1, 0.625F, 1}, {5, 4},

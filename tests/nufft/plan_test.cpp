@@ -35,6 +35,20 @@ TEST(NufftPlan, TransformsABatchOfVolumesWithTheTunedFft) {
     EXPECT_TRUE(is_consistent(nufft));
 }
 
+TEST(NufftPlan, IsRightWithTheVectorsOfOtherProcessors) {
+    if (context().profile() != Profile::cpu) {
+        GTEST_SKIP() << "only the cpu profile has vectors";
+    }
+    // The widest window needs several vectors of weights.
+    for (const auto& [lanes, batch] : {std::pair{4, 1U}, std::pair{8, 2U}}) {
+        const Context device("", {.tuning = {{"gridding", {{"LANES", lanes}}}}});
+        const Shape volume{9, 14, 21};
+        const auto points = random_points(300, volume, 12);
+        Nufft nufft(device, points, volume, {.batch = batch, .oversampling = 2, .width = 10});
+        EXPECT_TRUE(within(error_of(nufft, points, volume), 1e-5)) << lanes << " lanes";
+    }
+}
+
 /// Two frames of three coils, from two sets of maps.
 class Series : public ::testing::TestWithParam<NormalForm> {
 protected:
@@ -167,6 +181,9 @@ TEST(NufftPlan, NamesWhatIsWrong) {
     EXPECT_TRUE(refuses("1, 2 or 3 axes", {4, 4, 4, 4}, {}));
     EXPECT_TRUE(refuses("2^30 voxels", {100'000, 100'000}, {}));
     EXPECT_TRUE(refuses("empty", shape, {.batch = 0}));
+    const Context mistuned("", {.tuning = {{"gridding", {{"BIN_2D", 24}}}}});
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "BIN_2D must be a power of two",
+                           [&] { Nufft(mistuned, points, shape); }));
 
     Nufft nufft(device, points, shape, fixed_window);
     auto wrong = device.allocate<Complex>(7);

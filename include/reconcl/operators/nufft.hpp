@@ -19,7 +19,7 @@ enum class NormalForm {
 
 struct NufftOptions {
     std::size_t batch = 1; ///< Images, or coils, that share the points.
-    /// The relative error in the 2-norm, 1e-5 or more, for any image.
+    /// The relative error in the 2-norm, 1e-5 or more. It is met even at the image's corners.
     double tolerance = 1e-4;
     /// Give both to choose the grid (1.125 to 4) and the window (2 to 10 cells) yourself.
     double oversampling = 0;

@@ -5,14 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <numeric>
 
 namespace reconcl::detail {
 namespace {
-
-/// Within a bin, points are sorted into blocks of this edge, so that successive footprints overlap.
-constexpr std::size_t block_edge = 4;
 
 Sizes bin_counts(const GriddingLayout& layout) {
     return {ceil_div(layout.grid.sizes[0], layout.bin[0]),
@@ -23,7 +21,7 @@ Sizes bin_counts(const GriddingLayout& layout) {
 std::size_t blocks_per_bin(const GriddingLayout& layout, std::size_t axes) {
     std::size_t blocks = 1;
     for (std::size_t axis = 0; axis < axes; ++axis) {
-        blocks *= ceil_div(layout.bin[axis], block_edge);
+        blocks *= layout.bin[axis] / layout.block[axis];
     }
     return blocks;
 }
@@ -39,13 +37,14 @@ public:
           lead_((static_cast<std::int64_t>(layout.window.width()) - 2)
                 << (Bins::fraction_bits - 1)),
           bin_mask_((static_cast<std::int64_t>(layout.bin[axis]) << Bins::fraction_bits) - 1),
-          keys_(ceil_div(layout.grid.sizes[axis], block_edge)) {
+          keys_(ceil_div(layout.grid.sizes[axis], shortest_edge)) {
         const Sizes bins = bin_counts(layout);
         const std::size_t bin_stride = std::accumulate(
             bins.begin(), bins.begin() + axis, blocks_per_bin(layout, 3), std::multiplies());
-        const std::size_t blocks = layout.bin[axis] / block_edge;
-        for (std::size_t block = 0; block < keys_.size(); ++block) {
-            keys_[block] =
+        const std::size_t blocks = layout.bin[axis] / layout.block[axis];
+        for (std::size_t i = 0; i < keys_.size(); ++i) {
+            const std::size_t block = i * shortest_edge / layout.block[axis];
+            keys_[i] =
                 to_int(block / blocks * bin_stride + block % blocks * blocks_per_bin(layout, axis));
         }
     }
@@ -63,7 +62,7 @@ public:
 
     /// This axis's term of the key that sorts by bin and then by block.
     [[nodiscard]] int key(std::int64_t position) const {
-        return keys_[static_cast<std::size_t>(position >> Bins::fraction_bits) / block_edge];
+        return keys_[static_cast<std::size_t>(position >> Bins::fraction_bits) / shortest_edge];
     }
 
     [[nodiscard]] int within_bin(std::int64_t position) const {
@@ -111,7 +110,7 @@ std::vector<int> sort_points(std::span<const float> points, const GriddingLayout
         bin_starts.push_back(starts[key]);
     }
     for_each_point([&](int key, const auto& record) {
-        std::ranges::copy(record, &records[record.size() * starts[key]++]);
+        std::memcpy(&records[record.size() * starts[key]++], record.data(), sizeof record);
     });
     return bin_starts;
 }
@@ -156,15 +155,16 @@ void require_finite(std::span<const float> points, std::size_t column_count) {
 
 Bins::Bins(const Context& context, const GriddingLayout& layout)
     : context_(context), layout_(layout),
-      tasks_(context.allocate<Task>(std::min(volume(bin_counts(layout)), layout.points) +
-                                    layout.spare_tiles())),
-      points_(context.allocate<int>(layout.points * (layout.grid.rank + 1))) {}
+      tasks_(context.allocate<Task>(
+          2 * (std::min(volume(bin_counts(layout)), layout.points) + layout.spare_tiles()))),
+      staged_points_(context.allocate_staged<int>(layout.points * (layout.grid.rank + 1))),
+      points_(staged_points_.device()) {}
 
 void Bins::assign(std::span<const float> points, const ImageAxes& image) {
     constexpr std::array sorts{sort_points<1>, sort_points<2>, sort_points<3>};
-    std::vector<int> records(points_.size());
-    assign_tasks(sorts.at(image.rank - 1)(points, layout_, image, records));
-    context_.upload(records, points_.view());
+    context_.finish(); // Queued work may still be reading the old points.
+    assign_tasks(sorts.at(image.rank - 1)(points, layout_, image, staged_points_.host()));
+    context_.upload(staged_points_.host(), points_);
 }
 
 void Bins::assign_tasks(const std::vector<int>& bin_starts) {
@@ -175,7 +175,8 @@ void Bins::assign_tasks(const std::vector<int>& bin_starts) {
             colour_bins(layout_.grid.sizes[axis], layout_.bin[axis], layout_.tile[axis]);
     }
 
-    std::vector<Task> tasks;
+    std::vector<Task> surplus;
+    std::vector<Task> in_grid_order;
     std::map<Sizes, std::vector<Task>> by_colour;
     for (std::size_t bin = 0; bin + 1 < bin_starts.size(); ++bin) {
         const auto count = static_cast<std::size_t>(bin_starts[bin + 1] - bin_starts[bin]);
@@ -190,39 +191,41 @@ void Bins::assign_tasks(const std::vector<int>& bin_starts) {
                 colour[axis] = colours[axis][place[axis]];
             }
             if (part == 0) {
-                task.first_part = to_int(tasks.size());
+                task.first_part = to_int(surplus.size());
                 task.parts = to_int(parts - 1);
             }
-            (part == 0 ? by_colour[colour] : tasks).push_back(task);
+            (part == 0 ? by_colour[colour] : surplus).push_back(task);
+            in_grid_order.push_back(task);
         }
     }
 
-    surplus_tasks_ = tasks.size();
+    surplus_tasks_ = surplus.size();
     rounds_.clear();
     batches_.clear();
-    add_launches(tasks, {0, tasks.size()}, rounds_);
+    std::vector<Task> table;
+    add_launches(surplus, table, rounds_);
     for (const auto& [colour, round] : by_colour) {
-        tasks.insert(tasks.end(), round.begin(), round.end());
-        add_launches(tasks, {tasks.size() - round.size(), tasks.size()}, rounds_);
+        add_launches(round, table, rounds_);
     }
-    add_launches(tasks, {0, tasks.size()}, batches_);
-    context_.upload(tasks, tasks_.view().first(tasks.size()));
+    add_launches(in_grid_order, table, batches_);
+    context_.upload(table, tasks_.view().first(table.size()));
 }
 
-void Bins::add_launches(const std::vector<Task>& tasks, Range range,
+void Bins::add_launches(const std::vector<Task>& tasks, std::vector<Task>& table,
                         std::vector<Range>& launches) const {
     // Keeps a launch short even on a small GPU that also drives a display.
-    constexpr double most_updates = 4e9;
+    constexpr double most_updates = 1e9;
     const double footprint = std::pow(layout_.window.width(), layout_.grid.rank);
     const auto tile = static_cast<double>(volume(layout_.tile));
     const double limit = most_updates / static_cast<double>(layout_.grid.coils_per_pass());
     double updates = limit;
-    for (std::size_t i = range.first; i < range.stop; ++i) {
+    for (const Task& task : tasks) {
         if (updates >= limit) {
-            launches.push_back({i, i});
+            launches.push_back({table.size(), table.size()});
             updates = 0;
         }
-        updates += tile + footprint * (tasks[i].stop - tasks[i].first);
+        updates += tile + footprint * (task.stop - task.first);
+        table.push_back(task);
         ++launches.back().stop;
     }
 }

@@ -43,19 +43,22 @@ public:
     [[nodiscard]] View<const int> points() const { return points_; }
     [[nodiscard]] std::size_t surplus_tasks() const { return surplus_tasks_; }
     [[nodiscard]] const std::vector<Range>& rounds() const { return rounds_; }
-    /// The same tasks in fewer launches, for work that only reads the grid.
+    /// The same tasks again, for work that only reads the grid: neighbours follow each other, so
+    /// that the cells they share are still in cache.
     [[nodiscard]] const std::vector<Range>& batches() const { return batches_; }
     [[nodiscard]] std::size_t memory_bytes() const;
 
 private:
     void assign_tasks(const std::vector<int>& bin_starts);
-    void add_launches(const std::vector<Task>& tasks, Range range,
+    /// Appends `tasks` to the table, and their places there to `launches`.
+    void add_launches(const std::vector<Task>& tasks, std::vector<Task>& table,
                       std::vector<Range>& launches) const;
 
     Context context_;
     GriddingLayout layout_;
     Array<Task> tasks_;
-    Array<int> points_;
+    StagedArray<int> staged_points_;
+    View<int> points_;
     std::size_t surplus_tasks_ = 0;
     std::vector<Range> rounds_;
     std::vector<Range> batches_;

@@ -13,7 +13,7 @@ namespace reconcl::detail {
 namespace {
 
 constexpr std::size_t most_coils_in_a_cell = 8;
-constexpr std::size_t longest_bin = 64; ///< Its cells must fit beside a point's fraction bits.
+constexpr std::size_t longest_edge = 64; ///< Its cells must fit beside a point's fraction bits.
 
 struct Accuracy {
     Window window;
@@ -76,6 +76,15 @@ std::vector<Accuracy> accurate_choices(const ImageAxes& image, const NufftOption
     return choices;
 }
 
+std::size_t tuned_edge(const Defines& tuning, const std::string& what, std::size_t rank) {
+    const std::string name = what + (rank == 3 ? "_3D" : "_2D");
+    const std::size_t edge = tuned_size(tuning, name);
+    require(std::has_single_bit(edge) && edge >= shortest_edge && edge <= longest_edge,
+            "the tuning value {} must be a power of two from {} to {}, not {}", name, shortest_edge,
+            longest_edge, edge);
+    return edge;
+}
+
 /// The cells that one vector of the CPU schedule holds.
 std::size_t cells_per_vector(const Defines& tuning, std::size_t coils) {
     return std::max<std::size_t>(1, tuned_size(tuning, "LANES") / (2 * coils));
@@ -92,10 +101,7 @@ bool fit_tile(const Defines& tuning, GriddingLayout& layout) {
     const std::size_t width = layout.window.width();
     const std::size_t vector_cells = cells_per_vector(tuning, layout.grid.coils);
     const std::size_t limit = tuned_size(tuning, rank == 3 ? "TILE_KB_3D" : "TILE_KB_2D") << 10U;
-    const std::size_t edge =
-        rank == 1 ? longest_bin : tuned_size(tuning, rank == 3 ? "BIN_3D" : "BIN_2D");
-    require(std::has_single_bit(edge) && edge >= 8 && edge <= longest_bin,
-            "NUFFT: the tuned size of a bin must be 8, 16, 32 or 64, not {}", edge);
+    const std::size_t edge = rank == 1 ? longest_edge : tuned_edge(tuning, "BIN", rank);
 
     std::fill_n(layout.bin.begin(), rank, edge);
     while (true) {
@@ -108,7 +114,7 @@ bool fit_tile(const Defines& tuning, GriddingLayout& layout) {
             return true;
         }
         std::size_t& longest = *std::max_element(layout.bin.rbegin(), layout.bin.rend());
-        if (longest <= 4) {
+        if (longest == shortest_edge) {
             return false;
         }
         longest /= 2;
@@ -142,7 +148,13 @@ std::optional<GriddingLayout> layout_for(const Defines& tuning, const ImageAxes&
                           .points_per_task =
                               std::max(tuned_size(tuning, "SPLIT_POINTS"),
                                        ceil_div(points, tuned_size(tuning, "SPARE_TILES")))};
-    return fit_tile(tuning, layout) ? std::optional(layout) : std::nullopt;
+    if (!fit_tile(tuning, layout)) {
+        return std::nullopt;
+    }
+    for (std::size_t axis = 0; axis < image.rank; ++axis) {
+        layout.block[axis] = std::min(layout.bin[axis], tuned_edge(tuning, "BLOCK", image.rank));
+    }
+    return layout;
 }
 
 } // namespace

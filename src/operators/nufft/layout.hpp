@@ -8,6 +8,9 @@
 
 namespace reconcl::detail {
 
+/// Every edge of a bin or block is a multiple of this.
+constexpr std::size_t shortest_edge = 4;
+
 /// Sizes along x, y and z, with ones past the rank.
 using Sizes = std::array<std::size_t, 3>;
 
@@ -45,6 +48,8 @@ struct GriddingLayout {
     CoilGrid grid;
     Sizes bin{1, 1, 1};
     Sizes tile{1, 1, 1};
+    /// Within a bin, points are sorted into blocks, so that successive footprints overlap.
+    Sizes block{1, 1, 1};
     std::size_t points = 0;
     std::size_t points_per_task = 0; ///< A bin with more is split.
     double error_estimate = 0;
