@@ -45,7 +45,6 @@ typedef struct {
     int tiles_x, tiles_y, tile_height, tile_depth;
     int first_detail;
     float inverse_threshold;
-    int padding;
 } Pass;
 
 typedef struct {

@@ -50,6 +50,7 @@ struct AxisParameters {
     int mirror = 0;
 };
 
+/// Keep the 4-byte members even in number: rusticl refuses a struct that ends in padding.
 struct PassParameters {
     std::array<AxisParameters, 3> axes; ///< x, y, z
     std::array<std::array<float, 20>, 2> weights{};
@@ -59,7 +60,6 @@ struct PassParameters {
     int tile_depth = 1;
     int first_detail = 0;
     float inverse_threshold = 0; ///< For the details of an analysis; 0 leaves them as they are.
-    int padding = 0; ///< Rusticl refuses an argument that ends in the compiler's own padding.
 };
 
 class WaveletPass {
