@@ -166,7 +166,7 @@ class CtRecon(ProgramTest):
 
 class Demo(ProgramTest):
     def test_writes_the_phantom_and_a_picture(self):
-        self.assertIn("column 258.3", self.succeeds("demo", "here"))
+        self.assertAlmostEqual(self.report_of("demo", "here")["center"], 258.3, delta=0.1)
         self.assertAlmostEqual(self.load("here/phantom.npy")[1, 150:170, 290:310].mean(), 0.02, 4)
         with Image.open(self.folder / "here" / "phantom.png") as picture:
             self.assertEqual(picture.size, (512, 512))

@@ -41,8 +41,8 @@ void TiffPageWriter::write(std::span<const float> frame) {
     TIFFSetField(tiff, TIFFTAG_SOFTWARE, tiff_software.data());
     if (info_.voxel) {
         const auto [x, y, z] = *info_.voxel;
-        // With "images=" ImageJ would take the pages to lie end to end, and they do not.
-        const auto description = fmt::format("ImageJ=1.11a\nslices={}\nspacing={}\n", pages_, z);
+        // Readers take the pages of a file marked "ImageJ=" to lie end to end, and these do not.
+        const auto description = fmt::format("slices={}\nspacing={}\n", pages_, z);
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description.c_str());
         TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
         TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 1 / x);

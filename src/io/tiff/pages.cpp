@@ -14,11 +14,11 @@ constexpr std::uint64_t highest_compression = std::uint64_t{1} << 16U;
 
 ArrayInfo info_of(const TiffPage& page) { return {{page.rows, page.columns}, page.kind}; }
 
-/// ImageJ keeps the slice spacing in the description, and the rest as pixels per unit.
-std::optional<std::array<double, 3>> voxel_of(const TiffHandle& tiff, std::string_view imagej) {
+/// As ImageJ keeps it: the slice spacing in the description, and the rest as pixels per unit.
+std::optional<std::array<double, 3>> voxel_of(const TiffHandle& tiff, std::string_view text) {
     const double x = tiff.field<float>(TIFFTAG_XRESOLUTION);
     const double y = tiff.field<float>(TIFFTAG_YRESOLUTION);
-    const double z = to_number<double>(text_after(imagej, "\nspacing=", "\n")).value_or(0);
+    const double z = to_number<double>(text_after(text, "\nspacing=", "\n")).value_or(0);
     if (x > 0 && y > 0 && z > 0) {
         return std::array{1 / x, 1 / y, z};
     }
@@ -44,7 +44,7 @@ TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, r
     }
     const std::string description(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
     const std::string imagej = description.starts_with("ImageJ=") ? description : "";
-    const auto voxel = voxel_of(tiff_, imagej);
+    const auto voxel = voxel_of(tiff_, description);
     while (true) {
         if ((tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
             pages_.push_back(describe_page());
