@@ -11,7 +11,9 @@ namespace reconcl::cli {
 namespace {
 
 io::Scan open_inputs(const Arguments& arguments) {
-    io::Scan files = io::open_scan(arguments["INPUT"]);
+    io::Scan files =
+        io::open_scan(arguments["INPUT"],
+                      arguments.has("--angles") ? io::StoredAngles::skip : io::StoredAngles::read);
     const StackShape shape = files.projections->stack_shape();
     if (arguments.has("--white")) {
         files.flats.reset();

@@ -13,7 +13,7 @@ struct Format {
     std::unique_ptr<ArrayReader> (*open)(const Path&) = nullptr;
     std::unique_ptr<ArrayWriter> (*create)(const Path&, const ArrayInfo&) = nullptr;
     /// For a format that can hold more of a CT scan than one array.
-    Scan (*open_scan)(const Path&) = nullptr;
+    Scan (*open_scan)(const Path&, StoredAngles angles) = nullptr;
     /// For a format that keeps an array in several files.
     std::vector<Path> (*files)(const Path&) = nullptr;
 };
@@ -40,6 +40,6 @@ bool is_frame_name(const Path& path);
 
 std::unique_ptr<ArrayReader> open_hdf5(const Path& path);
 std::unique_ptr<ArrayWriter> create_hdf5(const Path& path, const ArrayInfo& info);
-Scan open_hdf5_scan(const Path& path);
+Scan open_hdf5_scan(const Path& path, StoredAngles angles);
 
 } // namespace reconcl::io

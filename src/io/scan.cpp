@@ -64,10 +64,10 @@ std::unique_ptr<StackReader> as_calibration(const Path& name, std::unique_ptr<St
            stored.columns, projections.rows, projections.columns);
 }
 
-Scan open_scan(const Path& path) {
+Scan open_scan(const Path& path, StoredAngles angles) {
     if (const Format* format = find_format(path);
         format != nullptr && format->open_scan != nullptr) {
-        return format->open_scan(path);
+        return format->open_scan(path, angles);
     }
     return as_scan(path, open_array(path));
 }

@@ -92,6 +92,14 @@ class CtRecon(ProgramTest):
         with Image.open(self.folder / "out.png") as preview:
             self.assertEqual(preview.size, (35, 30))
 
+    def test_angles_on_the_command_line_replace_unusable_ones(self):
+        with h5py.File(self.folder / "scan.h5", "w") as file:
+            file["exchange/data"] = self.integrals
+            file["exchange/theta"] = np.arange(VIEWS + 1)
+        self.fails(2, "121 angles", *RECON, "scan.h5", "out.npy")
+        self.succeeds(*RECON, "scan.h5", "out.npy", *KNOWN)
+        self.assertLess(relative_error(self.load("out.npy"), self.exact), 0.01)
+
     def test_a_short_arc_is_reported(self):
         report = self.report_of(*RECON, "scan.npy", "o.npy", "--angles", "-60:60", "--center", 45)
         self.assertAlmostEqual(report["missing_degrees"], 60)

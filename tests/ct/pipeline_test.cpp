@@ -194,6 +194,17 @@ TEST(Pipeline, MemoryFollowsTheBudgetAndNotTheScan) {
     EXPECT_NEAR(scan.middles[999], 999, 5);
 }
 
+TEST(Pipeline, AVolumeOfMoreThanTwoToThe31VoxelsIsRightAtItsFarEnd) {
+    if (context().profile() != Profile::cpu) {
+        GTEST_SKIP() << "too slow for a GPU schedule on a CPU";
+    }
+    ct::Geometry geometry = half_turn(61, 90, 2060);
+    geometry.volume.size = {1023, 1023};
+    TallScan scan(geometry);
+    ct::reconstruct(context(), {&scan}, geometry, scan);
+    EXPECT_NEAR(scan.middles.at(2059), 2059, 10);
+}
+
 TEST(Pipeline, ReportsProgressAndCanBeCancelled) {
     const ct::Geometry geometry = half_turn(61, 90, 128);
     TallScan scan(geometry);

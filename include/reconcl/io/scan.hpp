@@ -17,8 +17,12 @@ struct Scan {
     bool is_sinogram = false;   ///< The file is 2-D, (view, column), and is given one row.
 };
 
+/// A caller with angles of its own skips the file's, which then need not be usable.
+enum class StoredAngles { read, skip };
+
 /// Opens DataExchange HDF5, or any 2-D or 3-D array that open_array reads.
-[[nodiscard]] Scan open_scan(const std::filesystem::path& path);
+[[nodiscard]] Scan open_scan(const std::filesystem::path& path,
+                             StoredAngles angles = StoredAngles::read);
 
 /// Opens flat or dark frames for projections of `shape`: one frame or a stack of them. For
 /// projections with one row, a 1-D array is one frame and a 2-D array is (frame, column).

@@ -69,7 +69,7 @@ std::vector<double> read_theta(const hdf5::File& file, std::size_t views) {
 
 } // namespace
 
-Scan open_hdf5_scan(const Path& path) {
+Scan open_hdf5_scan(const Path& path, StoredAngles angles) {
     const hdf5::File file(path);
     const std::string data = file.main_dataset();
     Scan scan = as_scan(file.label(data), file.open(data));
@@ -84,7 +84,7 @@ Scan open_hdf5_scan(const Path& path) {
                 as_calibration(file.label(name), in_view_order(file, name, file.open(name)), shape);
         }
     }
-    if (file.has(theta_path)) {
+    if (angles == StoredAngles::read && file.has(theta_path)) {
         scan.angles = read_theta(file, shape.frames);
     }
     return scan;
