@@ -3,6 +3,16 @@
 #include "solvers/iterate.hpp"
 
 namespace reconcl {
+namespace {
+
+enum Place : std::size_t { step_power, solution_power };
+
+// Each test for a restart waits for the device.
+constexpr int restart_interval = 4;
+// A map that lags behind its input rings under a momentum above 1/2. This t gives 1/3.
+constexpr double stable_t = 1.5;
+
+} // namespace
 
 template <class T>
 Fista<T>::Fista(OperatorPtr<T> op, std::shared_ptr<ProximalMap<T>> penalty)
@@ -27,7 +37,11 @@ SolverResult Fista<T>::solve_normal(View<const T> adjoint_data, View<T> x,
     const View<T> z = extrapolated_;
     View<T> current = x;
     View<T> next = spare_;
+    const bool restarts = penalty_ && penalty_->is_iterative();
     double t = 1;
+    double largest_t = std::numeric_limits<double>::infinity();
+    double earlier_power = std::numeric_limits<double>::infinity();
+    int iteration = 0;
     this->context().copy(x, z);
 
     const auto step = [&](bool is_checked) {
@@ -37,19 +51,29 @@ SolverResult Fista<T>::solve_normal(View<const T> adjoint_data, View<T> x,
         if (penalty_) {
             penalty_->apply(next, length);
         }
-        if (is_checked) {
-            algebra.combine(z, {{1, next}, {-1, z}}, this->scalar(0));
-            algebra.dot(next, next, this->scalar(1));
+        const bool may_restart = restarts && ++iteration % restart_interval == 0;
+        if (is_checked || may_restart) {
+            algebra.combine(z, {{1, next}, {-1, z}}, this->scalar(step_power));
+            algebra.dot(next, next, this->scalar(solution_power));
+        }
+        if (may_restart) {
+            const double power = this->read_scalars()[step_power];
+            if (power > earlier_power) {
+                largest_t = std::max(t / 2, stable_t);
+                t = 1;
+            }
+            earlier_power = power;
         }
         // z = next + (t - 1) / next t * (next - current)
-        const double next_t = (1 + std::sqrt(1 + 4 * t * t)) / 2;
+        const double next_t = std::min((1 + std::sqrt(1 + 4 * t * t)) / 2, largest_t);
         const auto momentum = static_cast<float>((std::exchange(t, next_t) - 1) / next_t);
         algebra.combine(z, {{momentum, next}, {-momentum, current}, {1, next}});
         std::swap(current, next);
     };
     const SolverResult result = detail::iterate(options, step, [&] {
         const auto squares = this->read_scalars();
-        return detail::Measurement{detail::relative_length(squares[0], squares[1])};
+        return detail::Measurement{
+            detail::relative_length(squares[step_power], squares[solution_power])};
     });
     this->context().copy(current, x);
     return result;

@@ -56,14 +56,17 @@ SolverResult PrimalDual<T>::solve_normal(View<const T> adjoint_data, View<T> x,
         std::ranges::for_each(terms_, &DualTerm<T>::reset);
     }
     auto& algebra = this->algebra_;
-    const auto length = static_cast<float>(data_share / (balance_ * this->squared_norm()));
-    const auto blend = static_cast<float>(balance_ / (1 + balance_));
+    int iteration = 0;
     View<T> current = x;
     View<T> work = spare_; // Between iterations, the extrapolated point.
     this->context().copy(x, average_);
     this->context().copy(x, work);
 
     const auto step = [&](bool is_checked) {
+        // Short first steps of x keep it from overshooting while the dual variables build up.
+        const double dual_step = balance_ + 1.0 / ++iteration;
+        const auto length = static_cast<float>(data_share / (dual_step * this->squared_norm()));
+        const auto blend = static_cast<float>(dual_step / (1 + dual_step));
         // The dual steps, at the extrapolated point.
         algebra.combine(average_, {{blend, work}, {-blend, average_}, {1, average_}});
         ascend_terms(work, length);

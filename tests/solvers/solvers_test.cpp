@@ -10,6 +10,8 @@
 #include <reconcl/solvers/sart.hpp>
 #include <reconcl/solvers/total_variation.hpp>
 
+#include <numeric>
+
 namespace reconcl::test {
 namespace {
 
@@ -202,6 +204,25 @@ TEST(TotalVariation, TakesNonNegativityAsMapAndAsTerm) {
     auto x = context().allocate<float>(image.size());
     solver.solve_normal(context().upload(image), x, {.tolerance = 1e-6});
     EXPECT_LT(relative_error(context().download(x), expected), 2e-5);
+}
+
+TEST(TotalVariation, MomentumDoesNotAmplifyTheErrorsOfFewInnerIterations) {
+    const Shape shape{24, 24};
+    const std::vector<DifferenceAxis> axes{{0}, {1}};
+    auto image = random_values<float>(shape, 8);
+    for (float& value : image) {
+        value += 1;
+    }
+    // So heavy a penalty leaves only the mean, and a loose bound makes the momentum matter.
+    const std::vector<double> mean(image.size(),
+                                   std::reduce(image.begin(), image.end(), 0.0) / (24 * 24));
+    Fista<float> solver(identity<float>(context(), shape),
+                        std::make_shared<TotalVariation<float>>(
+                            context(), shape, axes, 50.0F, TotalVariationOptions{.iterations = 2}));
+    solver.set_squared_norm(30);
+    auto x = context().allocate<float>(image.size());
+    solver.solve_normal(context().upload(image), x, {.iterations = 600});
+    EXPECT_LT(relative_error(context().download(x), mean), 1e-2);
 }
 
 TEST(TotalVariation, CompactStorageStaysCloseInOneArray) {

@@ -8,6 +8,9 @@ namespace reconcl {
 /// Minimises |A x - b|^2 / 2 + g(x) by accelerated proximal gradient steps (Beck and Teboulle,
 /// SIAM J. Imaging Sci. 2, 2009). An iteration is one normal() and one proximal map, and the
 /// residual is the length of its step over that of x. It holds two arrays of x's size.
+///
+/// Momentum amplifies the errors of an iterative proximal map, so with one it is dropped whenever
+/// the steps grow, and held lower from then on.
 template <class T> class Fista final : public SpectralSolver<T> {
 public:
     /// `penalty` is g, and may be null.

@@ -17,9 +17,10 @@ public:
     PrimalDual(OperatorPtr<T> op, std::vector<std::shared_ptr<DualTerm<T>>> terms,
                std::shared_ptr<ProximalMap<T>> penalty = nullptr);
 
-    /// The dual step of the data term, which has no unit; the step of x is inversely proportional
-    /// to it. The default, 0.1, suits undersampled data. Take more if A is well conditioned or the
-    /// penalties dominate, and less for very long runs on ill-conditioned problems.
+    /// The data term's dual step in iteration k is balance + 1 / k, and the step of x is inversely
+    /// proportional to that. The default, 0.1, suits undersampled data. Take more if A is well
+    /// conditioned or the penalties dominate, and less for very long runs on ill-conditioned
+    /// problems.
     void set_balance(double balance);
 
     /// `adjoint_data` is A^H b. A warm start also keeps the terms' dual variables.

@@ -35,6 +35,9 @@ public:
     /// call it as they start, so that a solve repeats bit for bit.
     virtual void reset() {}
 
+    /// Whether a call only approaches the minimiser.
+    [[nodiscard]] virtual bool is_iterative() const { return false; }
+
     /// The device memory that the map holds.
     [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
 

@@ -60,6 +60,7 @@ public:
                    const TotalVariationOptions& options = {});
 
     void reset() override { term_.reset(); }
+    [[nodiscard]] bool is_iterative() const override { return true; }
     [[nodiscard]] std::size_t memory_bytes() const override;
 
 private:
