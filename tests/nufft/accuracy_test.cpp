@@ -83,6 +83,17 @@ TEST(Nufft, IsRightOnGridLinesAtTheEdgeAndPeriodsBeyond) {
     }
 }
 
+TEST(Nufft, MeetsTheToleranceWhenAllPointsLieOnGridLines) {
+    for (const Shape& shape : {Shape{2, 2}, Shape{3, 3}, Shape{4, 3}, Shape{32, 32}}) {
+        std::vector<float> points = random_points(200, shape, 11);
+        std::ranges::transform(points, points.begin(), [](float k) { return std::round(k); });
+        for (const double tolerance : {1e-2, 1e-3, 1e-4}) {
+            Nufft nufft(any_size_context(), points, shape, {.tolerance = tolerance});
+            EXPECT_TRUE(within(error_of(nufft, points, shape), tolerance)) << to_string(shape);
+        }
+    }
+}
+
 TEST(Nufft, SplitsDenseBins) {
     // Each cloud straddles the corner at which the grid wraps round.
     for (const Shape& shape : {Shape{40}, Shape{12, 10}, Shape{4, 5, 6}}) {

@@ -22,7 +22,7 @@ struct Accuracy {
 
 /// The error of an image whose energy all lies in a corner, where aliasing is worst and the
 /// deapodisation magnifies rounding most.
-double error_estimate(const ImageAxes& image, const Accuracy& accuracy) {
+double corner_error(const ImageAxes& image, const Accuracy& accuracy) {
     double aliased_power = 0;
     double rounding = 2e-7;
     for (std::size_t axis = 0; axis < image.rank; ++axis) {
@@ -33,6 +33,33 @@ double error_estimate(const ImageAxes& image, const Accuracy& accuracy) {
         rounding *= std::sqrt(0.7 * accuracy.window.value(0)) / accuracy.window.transform(edge);
     }
     return std::hypot(std::sqrt(aliased_power), rounding, 1e-6);
+}
+
+/// The error of an even image when all points lie alike within their cells, as Cartesian ones may.
+/// The axes' mean errors then add up in full.
+double lattice_error(const ImageAxes& image, const Accuracy& accuracy, double offset) {
+    double variance = 0;
+    double bias = 0;
+    for (std::size_t axis = 0; axis < image.rank; ++axis) {
+        const auto size = static_cast<double>(image.sizes[axis]);
+        const double voxels = std::min(size, 8.0);
+        std::complex<double> mean;
+        for (int i = 0; i < voxels; ++i) {
+            const double frequency = (i * size / voxels - std::floor(size / 2)) /
+                                     static_cast<double>(accuracy.grid[axis]);
+            const std::complex<double> error = accuracy.window.error(frequency, offset);
+            mean += error / voxels;
+            variance += std::norm(error) / voxels;
+        }
+        variance -= std::norm(mean);
+        bias += std::abs(mean);
+    }
+    return std::sqrt(variance + bias * bias);
+}
+
+double error_estimate(const ImageAxes& image, const Accuracy& accuracy) {
+    return std::max({corner_error(image, accuracy), lattice_error(image, accuracy, 0),
+                     lattice_error(image, accuracy, 0.5)});
 }
 
 Accuracy accuracy_for(const ImageAxes& image, double oversampling, std::size_t width) {
@@ -66,7 +93,9 @@ std::vector<Accuracy> accurate_choices(const ImageAxes& image, const NufftOption
     for (const double oversampling : {2.25, 2.0, 1.875, 1.75, 1.625, 1.5, 1.375, 1.25}) {
         for (; width <= Window::widest; ++width) {
             const Accuracy accuracy = accuracy_for(image, oversampling, width);
-            if (error_estimate(image, accuracy) <= options.tolerance) {
+            // The first test is the quicker, and settles most cases.
+            if (corner_error(image, accuracy) <= options.tolerance &&
+                error_estimate(image, accuracy) <= options.tolerance) {
                 choices.push_back(accuracy);
                 break;
             }

@@ -79,6 +79,19 @@ double Window::aliasing(double edge) const {
     return 1.05 * worst;
 }
 
+double Window::distance(std::size_t tap, double offset) const {
+    return static_cast<double>(tap) + 1 - offset - static_cast<double>(width_) / 2;
+}
+
+std::complex<double> Window::error(double frequency, double offset) const {
+    std::complex<double> sum;
+    for (std::size_t tap = 0; tap < width_; ++tap) {
+        const double away = distance(tap, offset);
+        sum += std::polar(value(away), -2 * pi * frequency * away);
+    }
+    return sum / transform(frequency) - 1.0;
+}
+
 std::size_t Window::terms() const { return std::min<std::size_t>(width_ + 1, 9); }
 
 std::vector<float> Window::polynomials() const {
@@ -88,10 +101,9 @@ std::vector<float> Window::polynomials() const {
     }
     std::vector<float> table(terms() * table_pitch);
     for (std::size_t tap = 0; tap < width_; ++tap) {
-        const double middle = static_cast<double>(tap) - static_cast<double>(width_ - 1) / 2;
         std::vector<double> values(terms());
         std::ranges::transform(nodes, values.begin(),
-                               [&](double offset) { return value(middle - offset / 2); });
+                               [&](double node) { return value(distance(tap, (node + 1) / 2)); });
         const auto coefficients = polynomial_through(nodes, values);
         for (std::size_t term = 0; term < terms(); ++term) {
             table[term * table_pitch + table_margin + tap] = static_cast<float>(coefficients[term]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <vector>
 
@@ -25,12 +26,17 @@ public:
     /// The relative size of the aliases of a voxel, at its largest up to the frequency `edge`.
     [[nodiscard]] double aliasing(double edge) const;
 
+    /// The relative error of a wave, interpolated at `offset` (0 to 1) from its footprint's start.
+    [[nodiscard]] std::complex<double> error(double frequency, double offset) const;
+
     /// One polynomial for each cell of the footprint, in the point's offset within a cell from -1
     /// to 1. Row r holds the coefficients of the power terms() - 1 - r.
     [[nodiscard]] std::vector<float> polynomials() const;
     [[nodiscard]] std::size_t terms() const;
 
 private:
+    [[nodiscard]] double distance(std::size_t tap, double offset) const;
+
     std::size_t width_;
     double beta_;
     double area_;
