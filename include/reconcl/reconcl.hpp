@@ -6,6 +6,7 @@
 #include <reconcl/ct/center.hpp>
 #include <reconcl/ct/correction.hpp>
 #include <reconcl/ct/phantom.hpp>
+#include <reconcl/ct/projector.hpp>
 #include <reconcl/ct/reconstruct.hpp>
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>

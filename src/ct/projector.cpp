@@ -1,0 +1,175 @@
+#include <reconcl/ct/projector.hpp>
+
+#include "ct/projector_schedule.hpp"
+#include "runtime/integers.hpp"
+#include "runtime/planning.hpp"
+
+#include <algorithm>
+
+namespace reconcl::ct {
+namespace {
+
+std::size_t to_size(int value) { return static_cast<std::size_t>(value); }
+
+ViewSubset within(ViewSubset whole, ViewSubset part) {
+    return {whole.first + part.first * whole.step, part.count,
+            part.count > 1 ? part.step * whole.step : 1};
+}
+
+} // namespace
+
+/// What a projector shares with its subsets.
+class Projector::Plan {
+public:
+    Plan(const Context& device, const RayLayout& layout)
+        : context(device), volume{to_size(layout.scan.depth), to_size(layout.scan.height),
+                                  to_size(layout.scan.width)},
+          rows(to_size(layout.scan.rows)), columns(to_size(layout.scan.columns)),
+          rays_per_voxel(layout.rays_per_voxel), poses(device.upload(layout.poses)),
+          places(device.upload(layout.places)), scan_(layout.scan) {
+        const Defines tuning = context.tuning("project");
+        schedule = choose_schedule(context.profile(), tuning, layout.bounds);
+        const Program program = context.program(schedule.file, schedule.defines);
+        forward_ = program.kernel(schedule.forward);
+        transpose_ = program.kernel(schedule.transpose);
+        task_views_ = schedule.task_rays == 0 ? tuned_size(tuning, "TASK_VIEWS") : 0;
+        unit_updates_ = tuned_size(tuning, "MEGA_UPDATES_PER_UNIT") * 1'000'000 / schedule.cost;
+    }
+
+    void forward(ViewSubset views, View<const float> x, View<float> y) const {
+        ScanArgument scan = scan_of(views);
+        const std::size_t row_blocks = ceil_div(rows, schedule.task_rows);
+        const std::size_t tasks =
+            schedule.task_rays > 0
+                ? ceil_div(row_blocks * views.count * columns, schedule.task_rays)
+                : row_blocks * share_out(views.count, row_blocks, scan);
+        const std::size_t updates = y.size() * std::ranges::max(volume);
+        launch(forward_, scan, tasks, updates / tasks, x, y);
+    }
+
+    void transpose(ViewSubset views, View<const float> y, View<float> x, bool adds) const {
+        ScanArgument scan = scan_of(views);
+        scan.adds = adds ? 1 : 0;
+        const std::size_t tasks = ceil_div(volume[0], schedule.box_depth) *
+                                  ceil_div(volume[1], schedule.box_side) *
+                                  ceil_div(volume[2], schedule.box_side);
+        const auto rays = static_cast<std::size_t>(std::clamp(rays_per_voxel, 1.0, 1e6));
+        launch(transpose_, scan, tasks, ceil_div(x.size(), tasks) * views.count * rays, y, x);
+    }
+
+    Context context;
+    Shape volume;
+    std::size_t rows;
+    std::size_t columns;
+    double rays_per_voxel;
+    Array<PoseArgument> poses;
+    Array<float> places;
+    ProjectorSchedule schedule;
+
+private:
+    [[nodiscard]] ScanArgument scan_of(ViewSubset views) const {
+        ScanArgument scan = scan_;
+        scan.views = to_int(views.count);
+        scan.first_pose = to_int(views.first);
+        scan.pose_step = to_int(views.step);
+        return scan;
+    }
+
+    /// Cuts a block of rows into a CPU's tasks, and counts them. Each task copies the voxels that
+    /// it needs, so it gets many views, and only part of the columns if cores would else be idle.
+    std::size_t share_out(std::size_t views, std::size_t row_blocks, ScanArgument& scan) const {
+        const std::size_t cores = context.device().compute_units;
+        const std::size_t wanted =
+            round_up(ceil_div(views, task_views_), ceil_div(cores, row_blocks));
+        const std::size_t task_views = std::max(ceil_div(views, wanted), std::size_t{4});
+        const std::size_t batches = ceil_div(views, task_views);
+        const std::size_t task_columns = round_up(ceil_div(columns, ceil_div(wanted, batches)), 16);
+        scan.task_views = to_int(task_views);
+        scan.task_columns = to_int(task_columns);
+        return batches * ceil_div(columns, task_columns);
+    }
+
+    /// Launches stay short, for the sake of display watchdogs.
+    void launch(const Kernel& kernel, const ScanArgument& scan, std::size_t tasks,
+                std::size_t task_updates, View<const float> input, View<float> output) const {
+        const std::size_t most =
+            context.device().compute_units *
+            std::min<std::size_t>(unit_updates_ / (task_updates + 1) + 1, 4096);
+        for (std::size_t first = 0; first < tasks; first += most) {
+            const Grid grid{{std::min(most, tasks - first) * schedule.group}, {schedule.group}};
+            kernel(grid, input, poses, places, scan, first, output);
+        }
+    }
+
+    ScanArgument scan_;
+    Kernel forward_;
+    Kernel transpose_;
+    std::size_t task_views_ = 0;
+    std::size_t unit_updates_ = 0;
+};
+
+Projector::Projector(const Context& context, const Geometry& geometry,
+                     const ProjectorOptions& options)
+    : Projector(std::make_shared<const Plan>(context, RayLayout(geometry, options))) {}
+
+Projector::Projector(const std::shared_ptr<const Plan>& plan)
+    : Projector(plan, {.count = plan->poses.size()}) {}
+
+Projector::Projector(std::shared_ptr<const Plan> plan, ViewSubset views)
+    : LinearOperator(plan->context, "projector", plan->volume,
+                     {views.count, plan->rows, plan->columns}),
+      plan_(std::move(plan)), views_(views) {}
+
+std::shared_ptr<Projector> Projector::subset(ViewSubset views) const {
+    require(views.count > 0 && views.step > 0 && views.first < views_.count &&
+                views.count - 1 <= (views_.count - 1 - views.first) / views.step,
+            "projector: {} views from view {} in steps of {} are not among its {}", views.count,
+            views.first, views.step, views_.count);
+    return std::shared_ptr<Projector>(new Projector(plan_, within(views_, views)));
+}
+
+void Projector::add_adjoint(View<const float> y, View<float> x) {
+    require_size("projector: the projections", y.size(), element_count(range()));
+    require_size("projector: the volume", x.size(), element_count(domain()));
+    require(!overlap(x.bytes(), y.bytes()), "projector: the projections and the volume overlap");
+    plan_->transpose(views_, y, x, true);
+}
+
+std::string_view Projector::schedule() const { return plan_->schedule.name; }
+
+double Projector::rays_per_voxel() const { return plan_->rays_per_voxel; }
+
+std::size_t Projector::normal_views(const Shape& volume, const Shape& projections) {
+    const std::size_t views = projections.at(0);
+    const std::size_t frame = element_count(projections) / views;
+    const std::size_t most = std::max(ceil_div(views, 8), element_count(volume) / frame / 4);
+    return ceil_div(views, ceil_div(views, most));
+}
+
+std::size_t Projector::memory_bytes() const {
+    return bytes_of(plan_->poses, plan_->places, batch_);
+}
+
+void Projector::apply_forward(View<const float> x, View<float> y) { plan_->forward(views_, x, y); }
+
+void Projector::apply_adjoint(View<const float> y, View<float> x) {
+    plan_->transpose(views_, y, x, false);
+}
+
+void Projector::set_up_normal() {
+    batch_ =
+        context().allocate<float>(normal_views(domain(), range()) * plan_->rows * plan_->columns);
+}
+
+void Projector::apply_normal(View<const float> x, View<float> result) {
+    const std::size_t frame = plan_->rows * plan_->columns;
+    const std::size_t most = batch_.size() / frame;
+    for (std::size_t first = 0; first < views_.count; first += most) {
+        const ViewSubset views = within(views_, {first, std::min(most, views_.count - first)});
+        const View<float> projections = batch_.view().first(views.count * frame);
+        plan_->forward(views, x, projections);
+        plan_->transpose(views, projections, result, first > 0);
+    }
+}
+
+} // namespace reconcl::ct
