@@ -174,36 +174,36 @@ template <class T> OperatorPtr<T> identity(const Context& context, const Shape& 
     return std::make_shared<Identity<T>>(context, shape);
 }
 
-template <class T> OperatorPtr<T> sum(std::vector<OperatorPtr<T>> terms) {
+template <class T> OperatorPtr<T> sum(const std::vector<OperatorPtr<T>>& terms) {
     detail::require_operators("sum", terms);
     return std::make_shared<Sum<T>>(terms);
 }
 
-template <class T> OperatorPtr<T> scale(std::type_identity_t<T> factor, OperatorPtr<T> op) {
+template <class T> OperatorPtr<T> scale(std::type_identity_t<T> factor, const OperatorPtr<T>& op) {
     detail::require_operators<T>("scale", {op});
     require(std::isfinite(std::abs(factor)), "scale: the factor for {} is not finite", op->name());
     return std::make_shared<Scaled<T>>(factor, op);
 }
 
-template <class T> OperatorPtr<T> stack(std::vector<OperatorPtr<T>> blocks) {
+template <class T> OperatorPtr<T> stack(const std::vector<OperatorPtr<T>>& blocks) {
     detail::require_operators("stack", blocks);
     return std::make_shared<Stack<T>>(blocks);
 }
 
-template <class T> OperatorPtr<T> adjoint(OperatorPtr<T> op) {
+template <class T> OperatorPtr<T> adjoint(const OperatorPtr<T>& op) {
     detail::require_operators<T>("adjoint", {op});
     return std::make_shared<Adjoint<T>>(op);
 }
 
 template OperatorPtr<float> identity(const Context&, const Shape&);
 template OperatorPtr<Complex> identity(const Context&, const Shape&);
-template OperatorPtr<float> sum(Operators<float>);
-template OperatorPtr<Complex> sum(Operators<Complex>);
-template OperatorPtr<float> scale<float>(float, OperatorPtr<float>);
-template OperatorPtr<Complex> scale<Complex>(Complex, OperatorPtr<Complex>);
-template OperatorPtr<float> stack(Operators<float>);
-template OperatorPtr<Complex> stack(Operators<Complex>);
-template OperatorPtr<float> adjoint(OperatorPtr<float>);
-template OperatorPtr<Complex> adjoint(OperatorPtr<Complex>);
+template OperatorPtr<float> sum(const Operators<float>&);
+template OperatorPtr<Complex> sum(const Operators<Complex>&);
+template OperatorPtr<float> scale<float>(float, const OperatorPtr<float>&);
+template OperatorPtr<Complex> scale<Complex>(Complex, const OperatorPtr<Complex>&);
+template OperatorPtr<float> stack(const Operators<float>&);
+template OperatorPtr<Complex> stack(const Operators<Complex>&);
+template OperatorPtr<float> adjoint(const OperatorPtr<float>&);
+template OperatorPtr<Complex> adjoint(const OperatorPtr<Complex>&);
 
 } // namespace reconcl

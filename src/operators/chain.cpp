@@ -95,15 +95,15 @@ private:
 
 } // namespace
 
-template <class T> OperatorPtr<T> chain(std::vector<OperatorPtr<T>> factors) {
+template <class T> OperatorPtr<T> chain(const std::vector<OperatorPtr<T>>& factors) {
     detail::require_operators("chain", factors);
     if (factors.size() == 1) {
-        return std::move(factors.front());
+        return factors.front();
     }
     return std::make_shared<Chain<T>>(factors);
 }
 
-template OperatorPtr<float> chain(std::vector<OperatorPtr<float>>);
-template OperatorPtr<Complex> chain(std::vector<OperatorPtr<Complex>>);
+template OperatorPtr<float> chain(const std::vector<OperatorPtr<float>>&);
+template OperatorPtr<Complex> chain(const std::vector<OperatorPtr<Complex>>&);
 
 } // namespace reconcl

@@ -79,8 +79,10 @@ Known<T> diagonal(const Shape& weights_shape, const Shape& shape,
         }};
 }
 
-template <class T> Known<T> differences(const Shape& shape, std::vector<DifferenceAxis> axes) {
-    return {std::make_shared<FiniteDifference<T>>(context(), shape, axes),
+template <class T>
+Known<T> differences(const Shape& shape, const std::vector<DifferenceAxis>& axes,
+                     const Context& device = context()) {
+    return {std::make_shared<FiniteDifference<T>>(device, shape, axes),
             [=](const Signal& x) { return reference::differences(x, shape, axes); }};
 }
 
@@ -177,6 +179,18 @@ TEST(FiniteDifference, SmallCaseOnPaper) {
     EXPECT_EQ(forward_of<float>(op, {1, 2, 4, 8, 16, 32}),
               (std::vector<float>{7, 14, 28, 0, 0, 0, 2, 4, -6, 16, 32, -48}));
     EXPECT_EQ(op.squared_norm(), 20);
+}
+
+TEST(FiniteDifference, HoldsOnNarrowerVectors) {
+    if (context().profile() != Profile::cpu) {
+        GTEST_SKIP() << "only the cpu profile has vectors";
+    }
+    for (const int lanes : {4, 8}) {
+        const Context device(context().device(), {.tuning = {{"operators", {{"LANES", lanes}}}}});
+        for (const std::size_t length : {3, 8, 13}) {
+            EXPECT_TRUE(matches(differences<Complex>({3, length}, {{0}, {1, 1, true}}, device)));
+        }
+    }
 }
 
 TEST(CenteredFft, MatchesTheDirectSumAtEverySizeModulo4) {

@@ -307,13 +307,13 @@ TEST(Sart, FindsAUniformSourceInOneStep) {
 class AnySolver : public ::testing::TestWithParam<std::string_view> {
 protected:
     AnySolver() {
-        const auto normal_form = [this](auto solver) {
+        const auto normal_form = [this](const auto& solver) {
             solve = [this, solver](const SolverOptions& options) {
                 problem.op->adjoint(problem.b, problem.adjoint_b);
                 return solver->solve_normal(problem.adjoint_b, problem.x, options);
             };
         };
-        const auto data_form = [this](auto solver) {
+        const auto data_form = [this](const auto& solver) {
             solve = [this, solver](const SolverOptions& options) {
                 return solver->solve(problem.b, problem.x, options);
             };
