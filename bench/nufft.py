@@ -158,17 +158,18 @@ def finufft_plans(problem: Problem, direction: str) -> Iterator[Planner]:
 def fastest(problem: Problem, direction: str, planners: Iterator[Planner], runs: int) -> Result:
     other = problem.inputs["adjoint" if direction == "forward" else "forward"]
     output = np.zeros_like(other)
-    results = []
+    trials = []
     for planner in planners:
         try:
             work = partial(planner(), problem.inputs[direction], output)
         except RuntimeError:  # The tolerance is out of reach at this oversampling.
             continue
-        planned = median_seconds(planner, 3)
         work()
-        seconds = median_seconds(work, runs)
-        results.append(Result(seconds, planned, problem.error(direction, output)))
-    return min((r for r in results if r.error <= 2 * TOLERANCE), key=lambda r: r.seconds)
+        error = problem.error(direction, output)
+        if error <= 2 * TOLERANCE:
+            trials.append((median_seconds(work, runs // 3), error, planner, work))
+    _, error, planner, work = min(trials, key=lambda trial: trial[0])
+    return Result(median_seconds(work, runs), median_seconds(planner, 3), error)
 
 
 def compare(folder: Path, name: str) -> None:
@@ -216,7 +217,9 @@ def large_transform(folder: Path) -> None:
 
 
 def main() -> None:
-    titles = "".join(f" | {name:>7} {'plan':>6} {'error':>7}" for name in ("own", "ducc0", "FINUFFT"))
+    titles = "".join(
+        f" | {name:>7} {'plan':>6} {'error':>7}" for name in ("own", "ducc0", "FINUFFT")
+    )
     print(f"{'times in ms':20} ratio{titles} | own MB")
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or [*CASES, "memory"]:
