@@ -67,6 +67,10 @@ reconcl_tests(ct PROFILES cpu gpu)
 
 reconcl_tests(ct_iterative PROFILES cpu gpu)
 
+if(RECONCL_BUILD_IO)
+  reconcl_tests(ct_divergent PROFILES cpu gpu LIBRARIES reconcl::io)
+endif()
+
 # Each tests/cli/test_*.py drives the built program, with other libraries at the far end of its files.
 function(reconcl_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import h5py, numpy, PIL, pywt, tifffile"

@@ -2,6 +2,7 @@
 // the same slice of two neighbouring views. `pair` counts (view pair, slice).
 
 #include "core/complex_lanes.cl"
+#include "ct/obliquity.cl"
 #include "ct/rows.cl"
 
 // A slice lies between two detector rows.
@@ -46,12 +47,14 @@ DEVICE floatv padded_row(Row row, float2 left, float2 right, int first, int colu
     return column < (float)columns ? measured : padding;
 }
 
-// `taps` holds, for each slice, its two rows and their weights.
-KERNEL GROUP_SIZE(GROUP, 1, 1) void pad_rows(GLOBAL const float* projections, int views,
-                                             int first_row, int rows, int columns,
-                                             GLOBAL const float4* taps, int slices,
-                                             GLOBAL const float* redundancy, index_t first_pair,
-                                             GLOBAL float* padded, int length) {
+// `taps` holds, for each slice, its two rows and their weights. `shares` holds a weight for each
+// padded column, `share_stride` apart from view to view. Only `oblique` rays have `tangents`.
+KERNEL GROUP_SIZE(GROUP, 1,
+                  1) void pad_rows(GLOBAL const float* projections, int views, int first_row,
+                                   int rows, int columns, GLOBAL const float4* taps, int slices,
+                                   GLOBAL const int* ids, GLOBAL const float* shares,
+                                   int share_stride, GLOBAL const float4* tangents, int oblique,
+                                   index_t first_pair, GLOBAL float* padded, int length) {
     const index_t pair = first_pair + group_id(0);
     const float4 tap = taps[pair % slices];
     const int inset = min(columns / 32 + 1, columns - 1);
@@ -59,11 +62,14 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void pad_rows(GLOBAL const float* projections, in
     Row row[2];
     float2 left[2];
     float2 right[2];
+    int id[2];
     UNROLL
     for (int part = 0; part < 2; ++part) {
         // Views past the last repeat it, and are dropped after the filter.
         const index_t view = pair / slices * 2 + part;
-        const index_t view_start = (view < (index_t)views ? view : views - 1) * rows;
+        const index_t kept = view < (index_t)views ? view : views - 1;
+        const index_t view_start = kept * rows;
+        id[part] = ids[kept];
         row[part].lower = projections + (view_start + ((int)tap.x - first_row)) * columns;
         row[part].upper = projections + (view_start + ((int)tap.y - first_row)) * columns;
         row[part].lower_weight = tap.z;
@@ -74,10 +80,19 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void pad_rows(GLOBAL const float* projections, in
 
     padded += (index_t)group_id(0) * 2 * length;
     FOR_EACH_COLUMN(first, length) {
-        const floatv share = load_lanes(redundancy + first);
-        const floatv even = padded_row(row[0], left[0], right[0], first, columns, length);
-        const floatv odd = padded_row(row[1], left[1], right[1], first, columns, length);
-        store_complex_lanes(make_complexv(share * even, share * odd), padded + 2 * first, LANES);
+        floatv values[2];
+        UNROLL
+        for (int part = 0; part < 2; ++part) {
+            values[part] = load_lanes(shares + (index_t)id[part] * share_stride + first) *
+                           padded_row(row[part], left[part], right[part], first, columns, length);
+            if (oblique) {
+                const intv place = first + lane_indices();
+                const intv column = 2 * place < length + columns ? place : place - length;
+                values[part] *=
+                    rsqrt(squared_secant(tangents[id[part]], float_lanes(column), tap.x));
+            }
+        }
+        store_complex_lanes(make_complexv(values[0], values[1]), padded + 2 * first, LANES);
     }
 }
 
@@ -98,17 +113,19 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void apply_response(GLOBAL float* spectra, int le
 // Writes (view, slice, column), weighted for each view's share of the arc.
 KERNEL GROUP_SIZE(GROUP, 1, 1) void unpack_rows(GLOBAL const float* padded, int length,
                                                 index_t first_pair, int views, int slices,
-                                                GLOBAL const float* weights, GLOBAL float* filtered,
-                                                int width) {
+                                                GLOBAL const int* ids, GLOBAL const float* weights,
+                                                GLOBAL float* filtered, int width) {
     const index_t pair = first_pair + group_id(0);
     const int view = (int)(pair / slices) * 2;
     padded += (index_t)group_id(0) * 2 * length;
     filtered += ((index_t)view * slices + pair % slices) * width;
+    const float even_weight = weights[ids[view]];
+    const float odd_weight = weights[ids[min(view + 1, views - 1)]];
     FOR_EACH_COLUMN(first, width) {
         const complexv value = load_complex_lanes(padded + 2 * first, LANES);
-        store_lanes(weights[view] * value.re, filtered + first);
+        store_lanes(even_weight * value.re, filtered + first);
         if (view + 1 < views) {
-            store_lanes(weights[view + 1] * value.im, filtered + (index_t)slices * width + first);
+            store_lanes(odd_weight * value.im, filtered + (index_t)slices * width + first);
         }
     }
 }

@@ -6,8 +6,10 @@
 #include <reconcl/ct/center.hpp>
 #include <reconcl/ct/correction.hpp>
 #include <reconcl/ct/phantom.hpp>
+#include <reconcl/ct/pixel_driven.hpp>
 #include <reconcl/ct/projector.hpp>
 #include <reconcl/ct/reconstruct.hpp>
+#include <reconcl/ct/streaming.hpp>
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>

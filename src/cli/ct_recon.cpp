@@ -95,16 +95,19 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     job.record("center_found", options.find_center);
     job.record("views", geometry.view_count());
     job.record("voxel", std::vector(geometry.volume.voxel.begin(), geometry.volume.voxel.end()));
+    job.record("beam", std::string(to_string(geometry.beam)));
+    job.record("scan", std::string(to_string(report.coverage.kind)));
     job.record("scanned_radius", report.coverage.radius);
     job.record("offset_detector", report.coverage.offset_detector);
     job.record("missing_degrees", report.coverage.missing_degrees);
     job.record("repaired_pixels", report.repaired_pixels);
     job.record("slab_slices", report.slab_slices);
 
+    const double needed = report.coverage.needed_degrees;
     if (const double missing = report.coverage.missing_degrees; missing > 0) {
-        job.warn(
-            fmt::format("the scan is missing {:.1f} of the 180 degrees that it needs{}", missing,
-                        missing > 173 ? ": are its angles in radians?" : ", so edges will smear"));
+        job.warn(fmt::format(
+            "the scan is missing {:.1f} of the {:.4g} degrees that it needs{}", missing, needed,
+            missing > needed - 7 ? ": are its angles in radians?" : ", so edges will smear"));
     }
     if (report.repaired_pixels > 0) {
         job.warn(fmt::format("{} dead pixels were repaired from their neighbours",

@@ -7,9 +7,15 @@
 namespace reconcl::ct {
 
 constexpr double to_radians(double degrees) { return degrees * std::numbers::pi / 180; }
+constexpr double to_degrees(double radians) { return radians * 180 / std::numbers::pi; }
 
 /// `degrees` brought into [0, period).
 [[nodiscard]] double wrap_angle(double degrees, double period);
+
+/// `degrees` brought into [-180, 180).
+[[nodiscard]] inline double signed_angle(double degrees) {
+    return wrap_angle(degrees + 180, 360) - 180;
+}
 
 /// The views that were taken at one angle.
 struct Direction {

@@ -1,29 +1,27 @@
 #include <reconcl/ct/center.hpp>
 
 #include "ct/angles.hpp"
-#include "ct/mirror_axis.hpp"
+#include "ct/fan_axis.hpp"
 #include "ct/opposing_views.hpp"
 #include "ct/scan_block.hpp"
 #include "runtime/fail.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
 namespace reconcl::ct {
 namespace {
 
-/// For one band of rows, the mean row of each view that was asked for.
-using Band = std::map<std::size_t, RowProfile>;
-
-/// Bands spread over the detector's height, since the object may fill only a part of it.
+/// Bands spread over some rows, by default all, since the object may fill only a part of them.
 std::vector<Band> read_bands(const Context& context, const Scan& scan,
-                             const std::set<std::size_t>& views) {
-    const auto [view_count, height, width] = scan.projections->stack_shape();
-    const std::size_t band_count = std::min<std::size_t>(height, 8);
-    const std::size_t rows = std::min<std::size_t>(height / band_count, 8);
-    const StackShape shape{views.size(), rows, width};
+                             const std::set<std::size_t>& views, std::optional<Range> among = {},
+                             std::size_t most_bands = 8) {
+    const auto [view_count, all_rows, width] = scan.projections->stack_shape();
+    const Range usable = among.value_or(Range{0, all_rows});
+    const std::size_t band_count = std::min(usable.size(), most_bands);
+    const std::size_t rows = std::min<std::size_t>(usable.size() / band_count, 8);
+    const StackShape shape{std::min<std::size_t>(views.size(), 64), rows, width};
     ScanBlock block(context, scan, shape);
     Corrector corrector(context, shape);
     std::vector<Range> runs;
@@ -33,14 +31,19 @@ std::vector<Band> read_bands(const Context& context, const Scan& scan,
 
     std::vector<Band> bands(band_count);
     for (std::size_t band = 0; band < band_count; ++band) {
-        const std::size_t first = (2 * band + 1) * height / (2 * band_count) - rows / 2;
-        block.read(runs, {first, first + rows});
-        const auto samples = context.download(block.line_integrals(corrector));
-        auto sample = samples.begin();
-        for (const std::size_t view : views) {
-            RowProfile& mean = bands[band][view] = RowProfile(width);
-            for (std::size_t i = 0; i < rows * width; ++i) {
-                mean[i % width] += *sample++ / static_cast<double>(rows);
+        const std::size_t first =
+            usable.first + (2 * band + 1) * usable.size() / (2 * band_count) - rows / 2;
+        for (std::size_t done = 0; done < runs.size(); done += shape.frames) {
+            const auto some =
+                std::span(runs).subspan(done, std::min(shape.frames, runs.size() - done));
+            block.read(some, {first, first + rows});
+            const auto samples = context.download(block.line_integrals(corrector));
+            auto sample = samples.begin();
+            for (const Range view : some) {
+                RowProfile& mean = bands[band][view.first] = RowProfile(width);
+                for (std::size_t i = 0; i < rows * width; ++i) {
+                    mean[i % width] += *sample++ / static_cast<double>(rows);
+                }
             }
         }
     }
@@ -74,7 +77,8 @@ std::optional<double> center_by_mirroring(const Context& context, const Scan& sc
         }
     }
     // Only many pairs can be trusted on the thin overlap of an offset detector.
-    return find_mirror_axis(std::move(pairs), opposing.size() > 4 ? 0.03 : 0.25);
+    const auto axis = find_mirror_axis(std::move(pairs), opposing.size() > 4 ? 0.03 : 0.25);
+    return axis ? std::optional(axis->column) : std::nullopt;
 }
 
 /// The centre of mass of a view above its air level, if both of its edges are air.
@@ -131,21 +135,47 @@ std::optional<double> center_by_mass(const Context& context, const Scan& scan,
     return determined ? std::optional(system[2][3] / system[2][2]) : std::nullopt;
 }
 
+/// A cone beam is a fan only near the plane of its source, so it gives the rows within a degree.
+std::optional<double> center_of_fan(const Context& context, const Scan& scan,
+                                    const Geometry& geometry) {
+    const Detector& detector = geometry.detector;
+    Range rows{0, detector.rows};
+    if (geometry.beam == Beam::cone) {
+        const double near = to_radians(1) * geometry.source_to_detector / detector.pitch[1];
+        const auto row = [&](double offset) {
+            return static_cast<std::size_t>(std::clamp(std::round(*detector.center_row + offset),
+                                                       0.0,
+                                                       static_cast<double>(detector.rows - 1)));
+        };
+        rows = {row(-near), row(near) + 1};
+    }
+    std::set<std::size_t> views;
+    for (const Direction& direction : distinct_directions(geometry.angles, 360)) {
+        views.insert(direction.views.front());
+    }
+    return find_fan_axis(geometry, read_bands(context, scan, views, rows, 3));
+}
+
 } // namespace
 
 double find_center(const Context& context, const Scan& scan, const Geometry& geometry) {
-    check_scan(scan, with_defaults(geometry));
-    const auto opposing = find_opposing_views(geometry.angles, 15);
-    const auto center = opposing.empty() ? center_by_mass(context, scan, geometry.angles)
-                                         : center_by_mirroring(context, scan, opposing);
+    const Geometry full = with_defaults(geometry);
+    check_scan(scan, full);
+    require(full.views.empty(), "views already say where the axis is, so it cannot be found");
+    const bool parallel = full.beam == Beam::parallel;
+    const auto opposing = find_opposing_views(full.angles, 15);
+    const bool by_mass = parallel && opposing.empty();
+    const auto center = by_mass    ? center_by_mass(context, scan, full.angles)
+                        : parallel ? center_by_mirroring(context, scan, opposing)
+                                   : center_of_fan(context, scan, full);
     if (!center) {
         const auto [lowest, highest] = std::ranges::minmax(geometry.angles);
         fail(ErrorCode::invalid_input,
              "cannot find the rotation axis, because {}: check the angles ({:g} to {:g} degrees), "
              "or give the center (--center)",
-             opposing.empty() ? "no two views face each other, and the arc is too short or the "
-                                "object reaches the detector's edge"
-                              : "opposite views do not mirror each other",
+             by_mass ? "no two views face each other, and the arc is too short or the "
+                       "object reaches the detector's edge"
+                     : "opposite views do not mirror each other",
              lowest, highest);
     }
     return *center;

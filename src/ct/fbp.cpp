@@ -1,6 +1,7 @@
 #include <reconcl/ct/fbp.hpp>
 
-#include "ct/parallel_backprojector.hpp"
+#include "ct/cone_backprojector.hpp"
+#include "ct/planar_backprojector.hpp"
 #include "ct/ramp_filter.hpp"
 #include "runtime/names.hpp"
 
@@ -18,6 +19,13 @@ constexpr Names<Filter, 7> filter_names{{{Filter::ramp, "ramp"},
 constexpr Names<Interpolation, 2> interpolation_names{
     {{Interpolation::linear, "linear"}, {Interpolation::nearest, "nearest"}}};
 
+constexpr Names<ScanKind, 6> scan_names{{{ScanKind::half_turn, "half turn"},
+                                         {ScanKind::short_scan, "short scan"},
+                                         {ScanKind::full_turn, "full turn"},
+                                         {ScanKind::over_scan, "over-scan"},
+                                         {ScanKind::offset_detector, "offset detector"},
+                                         {ScanKind::limited_angle, "limited angle"}}};
+
 Region region_of(const Volume& volume, const std::optional<Region>& asked) {
     const auto [width, height, depth] = volume.size;
     const Region region = asked.value_or(Region{{0, width}, {0, height}});
@@ -28,9 +36,37 @@ Region region_of(const Volume& volume, const std::optional<Region>& asked) {
     return region;
 }
 
-std::size_t slices_per_run(const Geometry& geometry, std::size_t slab_slices) {
-    const std::size_t depth = geometry.volume.size[2];
-    return slab_slices == 0 ? depth : std::min(slab_slices, depth);
+/// What a plan works out before it touches the device.
+struct Design {
+    Design(const Geometry& given, std::size_t slab_slices, std::size_t batch_views)
+        : geometry(with_defaults(given)), coverage(geometry), layout(coverage),
+          rows_for(geometry, coverage),
+          slices(std::min(slab_slices != 0 ? slab_slices : most_pixels_across,
+                          geometry.volume.size[2])) {
+        // A cone's slab has many rows, and 64 views repay the pass over the volume that adds them.
+        const std::size_t fastest = is_planar(geometry) ? most_views : 64;
+        batch = {std::min(batch_views != 0 ? batch_views : fastest, geometry.view_count()),
+                 is_planar(geometry) ? slices : rows_for.most_rows(slices), layout.columns};
+    }
+
+    [[nodiscard]] std::size_t filtered_size() const {
+        return layout.size(batch.frames * batch.rows);
+    }
+
+    Geometry geometry;
+    Coverage coverage;
+    FilteredLayout layout;
+    RowFinder rows_for;
+    std::size_t slices;
+    StackShape batch; ///< The most that is filtered at a time.
+};
+
+std::unique_ptr<Backprojector> make_backprojector(const Context& context, const Design& design,
+                                                  const Sampling& sampling) {
+    if (is_planar(design.geometry)) {
+        return std::make_unique<PlanarBackprojector>(context, design.geometry, sampling);
+    }
+    return std::make_unique<ConeBackprojector>(context, design.geometry, sampling, design.batch);
 }
 
 } // namespace
@@ -47,6 +83,8 @@ std::string_view to_string(Interpolation interpolation) {
     return name_of(interpolation_names, interpolation);
 }
 
+std::string_view to_string(ScanKind kind) { return name_of(scan_names, kind); }
+
 StackShape slab_shape(const Geometry& geometry, const std::optional<Region>& region,
                       std::size_t slices) {
     const Region part = region_of(with_defaults(geometry).volume, region);
@@ -54,33 +92,50 @@ StackShape slab_shape(const Geometry& geometry, const std::optional<Region>& reg
 }
 
 struct FilteredBackprojector::Stages {
-    Geometry geometry;
-    Region region;
-    std::size_t slab_slices;
-    ScanCoverage coverage;
-    RampFilter filter;
-    ParallelBackprojector backprojector;
-    Array<float> filtered;
+    Context context;
+    Design design;
+    FbpOptions options;
+    Region region = region_of(design.geometry.volume, options.region);
+    RampFilter filter{context,        design.geometry,     design.coverage,
+                      options.filter, design.batch.frames, design.batch.rows};
+    std::unique_ptr<Backprojector> backprojector =
+        make_backprojector(context, design, design.layout.sampling(region, options.interpolation));
+    Array<float> filtered = context.allocate<float>(design.filtered_size());
+    Array<int> every_view = all_views(context, design.geometry.view_count());
+    Array<int> some_views = context.allocate<int>(design.geometry.view_count());
+
+    void run(View<const float> projections, Range rows, Batch views, View<float> slab,
+             Range slices) {
+        check_slices(design.geometry.volume, slices);
+        const Range needed = design.rows_for(slices);
+        require(slices.size() <= design.slices, "FBP: the plan is for {} slices at a time, not {}",
+                design.slices, slices.size());
+        require(rows.first <= needed.first && needed.stop <= rows.stop,
+                "FBP: the slices {}:{} need the rows {}:{}, not {}:{}", slices.first, slices.stop,
+                needed.first, needed.stop, rows.first, rows.stop);
+        const std::size_t count = views.ids.size();
+        const std::size_t frame = rows.size() * design.geometry.detector.columns;
+        require_size("FBP: the projections", projections.size(), element_count({count, frame}));
+        require_size("FBP: the volume", slab.size(),
+                     slices.size() * region.y.size() * region.x.size());
+
+        const Range lines = is_planar(design.geometry) ? slices : needed;
+        for (std::size_t first = 0; first < count; first += design.batch.frames) {
+            const auto ids = views.ids.subview(first, std::min(design.batch.frames, count - first));
+            filter.run(projections.subview(first * frame, ids.size() * frame), rows, ids, filtered,
+                       lines);
+            backprojector->run(filtered, lines, {ids, views.adds || first > 0}, slab, slices);
+        }
+    }
 };
 
 FilteredBackprojector::FilteredBackprojector(const Context& context, const Geometry& geometry,
-                                             const FbpOptions& options, std::size_t slab_slices) {
-    const Geometry full = with_defaults(geometry);
-    const Region region = region_of(full.volume, options.region);
-    const std::size_t slices = slices_per_run(full, slab_slices);
-    const Coverage coverage(full);
-    const FilteredLayout layout(full, coverage);
-    stages_ =
-        std::make_unique<Stages>(Stages{full,
-                                        region,
-                                        slices,
-                                        {coverage.radius * full.detector.pitch[0],
-                                         coverage.views.missing_degrees, coverage.offset_detector},
-                                        {context, full, coverage, options.filter, slices},
-                                        {context, full, coverage, options.interpolation, region},
-                                        context.allocate<float>(layout.size(slices))});
-    context.zero(
-        stages_->filtered.view().subview(layout.size(slices) - layout.size(0), layout.size(0)));
+                                             const FbpOptions& options, std::size_t slab_slices,
+                                             std::size_t batch_views)
+    : stages_(std::make_unique<Stages>(
+          Stages{context, {geometry, slab_slices, batch_views}, options})) {
+    const std::size_t spare = stages_->design.layout.size(0);
+    context.zero(stages_->filtered.view().subview(stages_->filtered.size() - spare, spare));
 }
 
 FilteredBackprojector::FilteredBackprojector(FilteredBackprojector&&) noexcept = default;
@@ -88,36 +143,35 @@ FilteredBackprojector& FilteredBackprojector::operator=(FilteredBackprojector&&)
 FilteredBackprojector::~FilteredBackprojector() = default;
 
 std::size_t FilteredBackprojector::memory_bytes(const Context& context, const Geometry& geometry,
-                                                std::size_t slab_slices) {
-    const Geometry full = with_defaults(geometry);
-    const std::size_t slices = slices_per_run(full, slab_slices);
-    const Coverage coverage(full);
-    return (FilteredLayout(full, coverage).size(slices) + 2 * full.angles.size()) * sizeof(float) +
-           RampFilter::memory_bytes(context, full, coverage, slices);
+                                                std::size_t slab_slices, std::size_t batch_views) {
+    const Design design(geometry, slab_slices, batch_views);
+    const std::size_t views = design.geometry.view_count();
+    return design.filtered_size() * sizeof(float) + 2 * views * sizeof(int) +
+           RampFilter::memory_bytes(context, design.geometry, design.coverage, design.batch.frames,
+                                    design.batch.rows) +
+           (is_planar(design.geometry)
+                ? 2 * views * sizeof(float)
+                : ConeBackprojector::memory_bytes(context, views, design.batch));
 }
 
-const ScanCoverage& FilteredBackprojector::coverage() const noexcept { return stages_->coverage; }
+const ScanCoverage& FilteredBackprojector::coverage() const noexcept {
+    return stages_->design.coverage.scan;
+}
 
 void FilteredBackprojector::run(View<const float> projections, View<float> volume) {
-    const Geometry& geometry = stages_->geometry;
+    const Geometry& geometry = stages_->design.geometry;
     run(projections, {0, geometry.detector.rows}, volume, {0, geometry.volume.size[2]});
 }
 
 void FilteredBackprojector::run(View<const float> projections, Range rows, View<float> slab,
                                 Range slices) {
-    auto& [geometry, region, slab_slices, coverage, filter, backprojector, filtered] = *stages_;
-    const Range needed = rows_for(geometry, slices);
-    require(slices.size() <= slab_slices, "FBP: the plan is for {} slices at a time, not {}",
-            slab_slices, slices.size());
-    require(rows.first <= needed.first && needed.stop <= rows.stop,
-            "FBP: the slices {}:{} need the rows {}:{}, not {}:{}", slices.first, slices.stop,
-            needed.first, needed.stop, rows.first, rows.stop);
-    require_size("FBP: the projections", projections.size(),
-                 element_count({geometry.angles.size(), rows.size(), geometry.detector.columns}));
-    require_size("FBP: the volume", slab.size(), slices.size() * region.y.size() * region.x.size());
+    stages_->run(projections, rows, {stages_->every_view}, slab, slices);
+}
 
-    filter.run(projections, rows, filtered, slices);
-    backprojector.run(filtered, slab, slices.size());
+void FilteredBackprojector::add(View<const float> projections, std::span<const std::size_t> views,
+                                Range rows, View<float> slab, Range slices) {
+    const View<const int> ids = upload_views(stages_->context, views, stages_->some_views);
+    stages_->run(projections, rows, {ids, true}, slab, slices);
 }
 
 } // namespace reconcl::ct

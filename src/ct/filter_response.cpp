@@ -1,5 +1,6 @@
 #include "ct/filter_response.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -26,9 +27,17 @@ double window(Filter filter, double frequency) {
     return 1;
 }
 
+/// On an arc, the ramp falls with the sine of the angle between two rays. No two that matter are
+/// more than 120 degrees apart.
+double chord(double columns, double column_radians) {
+    return column_radians == 0
+               ? columns
+               : std::sin(std::min(columns * column_radians, 0.75 * pi)) / column_radians;
+}
+
 } // namespace
 
-std::vector<double> filter_response(Filter filter, std::size_t length) {
+std::vector<double> filter_response(Filter filter, std::size_t length, double column_radians) {
     const auto frequency = [&](std::size_t k) {
         return static_cast<double>(k) / static_cast<double>(length);
     };
@@ -41,7 +50,7 @@ std::vector<double> filter_response(Filter filter, std::size_t length) {
     std::vector<double> response(length, 0.25);
     for (std::size_t n = 1; n <= length / 2; n += 2) {
         const double sides = 2 * n == length ? 1 : 2;
-        const double tap = -sides / std::pow(pi * static_cast<double>(n), 2);
+        const double tap = -sides / std::pow(pi * chord(static_cast<double>(n), column_radians), 2);
         for (std::size_t k = 0, phase = 0; k <= length / 2; ++k) {
             response[k] += tap * cosines[phase];
             phase = phase + n < length ? phase + n : phase + n - length;

@@ -65,7 +65,7 @@ void add_pair(const MirroredPair& pair, Mismatch& mismatch) {
 
 } // namespace
 
-std::optional<double> find_mirror_axis(std::vector<MirroredPair> pairs, double least_overlap) {
+std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, double least_overlap) {
     const std::size_t width = pairs.front().front.size();
     Mismatch mismatch{RowProfile(2 * width - 1), RowProfile(2 * width - 1)};
     double power = 0;
@@ -77,7 +77,7 @@ std::optional<double> find_mirror_axis(std::vector<MirroredPair> pairs, double l
     }
     const double whole_structure = mismatch.structure[width - 1];
     if (whole_structure <= 1e-12 * power || width < 4) {
-        return static_cast<double>(width - 1) / 2;
+        return MirrorAxis{static_cast<double>(width - 1) / 2};
     }
 
     // The floor makes an overlap of nothing but air count as unrelated.
@@ -109,7 +109,7 @@ std::optional<double> find_mirror_axis(std::vector<MirroredPair> pairs, double l
     }
     const double curvature = exact(best - 1) - 2 * exact(best) + exact(best + 1);
     const double vertex = curvature > 0 ? (exact(best - 1) - exact(best + 1)) / (2 * curvature) : 0;
-    return (static_cast<double>(best) + std::clamp(vertex, -1.0, 1.0)) / 2;
+    return MirrorAxis{(static_cast<double>(best) + std::clamp(vertex, -1.0, 1.0)) / 2, cost(best)};
 }
 
 } // namespace reconcl::ct

@@ -1,9 +1,6 @@
 #include "ct/opposing_views.hpp"
 
-#include "ct/angles.hpp"
-
 #include <algorithm>
-#include <optional>
 
 namespace reconcl::ct {
 namespace {
@@ -11,45 +8,11 @@ namespace {
 /// Over more degrees than this, features move too far for a straight line between views.
 constexpr double widest_step = 3.1;
 
-class Circle {
-public:
-    explicit Circle(std::span<const double> degrees)
-        : directions_(distinct_directions(degrees, 360)) {}
-
-    [[nodiscard]] std::size_t size() const { return directions_.size(); }
-    [[nodiscard]] double angle(std::size_t i) const { return directions_[i % size()].degrees; }
-    [[nodiscard]] std::size_t view(std::size_t i) const { return directions_[i % size()].views[0]; }
-    [[nodiscard]] double step_after(std::size_t i) const {
-        return wrap_angle(angle(i + 1) - angle(i), 360);
-    }
-
-    /// The straight line through directions i and i + 1, at `offset` degrees past the first.
-    [[nodiscard]] Blend line(std::size_t i, double offset) const {
-        const double fraction = offset / step_after(i);
-        return {{view(i), 1 - fraction}, {view(i + 1), fraction}};
-    }
-
-    /// The projection at an angle, if the scan has it or has close views on both sides.
-    [[nodiscard]] std::optional<Blend> interpolate(double degrees) const {
-        constexpr double same = 1e-3;
-        const double wanted = wrap_angle(degrees + same, 360);
-        const auto above = std::ranges::upper_bound(directions_, wanted, {}, &Direction::degrees);
-        const std::size_t below =
-            static_cast<std::size_t>(above - directions_.begin()) + size() - 1;
-        const double offset = wrap_angle(wanted - angle(below), 360) - same;
-        if (offset <= same) {
-            return Blend{{view(below), 1}};
-        }
-        return step_after(below) <= widest_step ? std::optional(line(below, offset)) : std::nullopt;
-    }
-
-private:
-    std::vector<Direction> directions_;
-};
+constexpr double same_degrees = 1e-3;
 
 /// Both ends of a half turn are continued to the middle of the step between them, so that their
 /// errors cancel. Comparing the end views as they are would be off by half a step's movement.
-std::vector<OpposingViews> meet_at_the_ends(const Circle& circle) {
+std::vector<OpposingViews> meet_at_the_ends(const ViewCircle& circle) {
     std::size_t last = circle.size();
     for (std::size_t i = last; i < 2 * circle.size(); ++i) {
         last = circle.step_after(i) > circle.step_after(last) ? i : last;
@@ -66,8 +29,36 @@ std::vector<OpposingViews> meet_at_the_ends(const Circle& circle) {
 
 } // namespace
 
+Blend ViewCircle::line(std::size_t i, double offset) const {
+    const double fraction = offset / step_after(i);
+    return {{view(i), 1 - fraction}, {view(i + 1), fraction}};
+}
+
+std::pair<std::size_t, double> ViewCircle::locate(double degrees) const {
+    const double wanted = wrap_angle(degrees + same_degrees, 360);
+    const auto above = std::ranges::upper_bound(directions_, wanted, {}, &Direction::degrees);
+    const std::size_t below = static_cast<std::size_t>(above - directions_.begin()) + size() - 1;
+    return {below, wrap_angle(wanted - angle(below), 360) - same_degrees};
+}
+
+std::optional<Blend> ViewCircle::interpolate(double degrees) const {
+    const auto [below, offset] = locate(degrees);
+    if (offset <= same_degrees) {
+        return Blend{{view(below), 1}};
+    }
+    return step_after(below) <= widest_step ? std::optional(line(below, offset)) : std::nullopt;
+}
+
+Blend ViewCircle::between(double degrees, bool any_step) const {
+    const auto [below, offset] = locate(degrees);
+    if (any_step || step_after(below) <= 2 * widest_step) {
+        return line(below, offset);
+    }
+    return {{view(2 * offset < step_after(below) ? below : below + 1), 1}};
+}
+
 std::vector<OpposingViews> find_opposing_views(std::span<const double> degrees, std::size_t most) {
-    const Circle circle(degrees);
+    const ViewCircle circle(degrees);
     if (circle.size() < 2) {
         return {};
     }

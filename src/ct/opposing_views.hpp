@@ -1,5 +1,8 @@
 #pragma once
 
+#include "ct/angles.hpp"
+
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,6 +10,35 @@ namespace reconcl::ct {
 
 /// The projection at some angle, as a weighted sum of measured views.
 using Blend = std::vector<std::pair<std::size_t, double>>;
+
+/// The different directions of a scan, in rising order. Indices wrap round.
+class ViewCircle {
+public:
+    explicit ViewCircle(std::span<const double> degrees)
+        : directions_(distinct_directions(degrees, 360)) {}
+
+    [[nodiscard]] std::size_t size() const { return directions_.size(); }
+    [[nodiscard]] double angle(std::size_t i) const { return directions_[i % size()].degrees; }
+    [[nodiscard]] std::size_t view(std::size_t i) const { return directions_[i % size()].views[0]; }
+    [[nodiscard]] double step_after(std::size_t i) const {
+        return wrap_angle(angle(i + 1) - angle(i), 360);
+    }
+
+    /// The straight line through directions i and i + 1, at `offset` degrees past the first.
+    [[nodiscard]] Blend line(std::size_t i, double offset) const;
+
+    /// The projection at an angle, if the scan has it or has close views on both sides.
+    [[nodiscard]] std::optional<Blend> interpolate(double degrees) const;
+
+    /// The projection at any angle. A wide step gives its nearer end, unless `any_step` is set.
+    [[nodiscard]] Blend between(double degrees, bool any_step) const;
+
+private:
+    /// The last direction up to an angle, and the degrees from there.
+    [[nodiscard]] std::pair<std::size_t, double> locate(double degrees) const;
+
+    std::vector<Direction> directions_;
+};
 
 /// Two projections half a turn apart.
 struct OpposingViews {

@@ -13,14 +13,17 @@ namespace reconcl::ct {
 /// first step to the last. Geometries have their defaults filled in.
 class RampFilter {
 public:
+    /// `batch_views` and `batch_lines` bound one run.
     RampFilter(const Context& context, const Geometry& geometry, const Coverage& coverage,
-               Filter filter, std::size_t slab_slices);
+               Filter filter, std::size_t batch_views, std::size_t batch_lines);
 
     [[nodiscard]] static std::size_t memory_bytes(const Context& context, const Geometry& geometry,
-                                                  const Coverage& coverage,
-                                                  std::size_t slab_slices);
+                                                  const Coverage& coverage, std::size_t batch_views,
+                                                  std::size_t batch_lines);
 
-    void run(View<const float> projections, Range rows, View<float> filtered, Range slices);
+    /// From `rows` of the views `ids` to `lines` of them, in a FilteredLayout.
+    void run(View<const float> projections, Range rows, View<const int> ids, View<float> filtered,
+             Range lines);
 
 private:
     FilteredLayout layout_;
@@ -32,7 +35,8 @@ private:
     Fft fft_;
     Array<Complex> padded_;
     Array<SliceRows> taps_;
-    Array<float> redundancy_;
+    Array<float> shares_;
+    Array<Tangents> tangents_;
     Array<float> response_;
     Array<float> view_weights_;
 };

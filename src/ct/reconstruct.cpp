@@ -2,11 +2,13 @@
 
 #include "ct/scan_block.hpp"
 #include "ct/slabs.hpp"
+#include "ct/slice_rows.hpp"
 #include "runtime/fail.hpp"
 
 #include <reconcl/ct/center.hpp>
 
 #include <future>
+#include <numeric>
 
 namespace reconcl::ct {
 namespace {
@@ -17,10 +19,13 @@ public:
              ReconstructReport& report)
         : context_(context), report_(report), slabs_(plan_slabs(context, report.geometry, options)),
           corrector_(context, slabs_.largest_input),
-          fbp_(context, report.geometry, options.fbp, slabs_.largest_output.frames),
+          fbp_(context, report.geometry, options.fbp, slabs_.largest_output.frames,
+               slabs_.largest_input.frames),
           slice_size_(slabs_.largest_output.rows * slabs_.largest_output.columns) {
-        for (std::size_t i = 0; i < slabs_.buffers(); ++i) {
+        for (std::size_t i = 0; i < slabs_.input_buffers(); ++i) {
             inputs_.emplace_back(context, scan, slabs_.largest_input);
+        }
+        for (std::size_t i = 0; i < slabs_.output_buffers(); ++i) {
             outputs_.push_back(
                 context.allocate_staged<float>(slabs_.largest_output.frames * slice_size_));
         }
@@ -29,7 +34,7 @@ public:
     }
 
     void run(StackWriter& volume, const Progress& progress) {
-        const std::size_t count = slabs_.list.size();
+        const std::size_t count = slabs_.steps();
         // A future waits for its thread when it is destroyed, so an error leaves none running.
         std::future<void> writing;
         std::future<void> reading = start_reading(0);
@@ -40,40 +45,70 @@ public:
             if (i + 1 < count) {
                 reading = start_reading(i + 1);
             }
-            const std::span<const float> slab = compute(i);
-            if (writing.valid()) {
-                writing.get();
+            compute(i);
+            if ((i + 1) % slabs_.batches.size() == 0) {
+                const std::span<const float> slab = fetch(slab_of(i));
+                if (writing.valid()) {
+                    writing.get();
+                }
+                writing = start_writing(slab_of(i), slab, volume);
             }
-            writing = start_writing(i, slab, volume);
         }
         writing.get();
         report_progress(progress, "reconstructing", 1);
     }
 
 private:
-    std::future<void> start_reading(std::size_t i) {
-        return std::async(std::launch::async, [this, i, &seconds = report_.seconds["read"]] {
+    [[nodiscard]] std::size_t slab_of(std::size_t step) const {
+        return step / slabs_.batches.size();
+    }
+    [[nodiscard]] Range views_of(std::size_t step) const {
+        return slabs_.batches[step % slabs_.batches.size()];
+    }
+
+    View<float> voxels_of(std::size_t slab) {
+        return outputs_[slab % outputs_.size()].device().first(slabs_.list[slab].slices.size() *
+                                                               slice_size_);
+    }
+
+    std::future<void> start_reading(std::size_t step) {
+        return std::async(std::launch::async, [this, step, &seconds = report_.seconds["read"]] {
             const ScopedTimer timer(seconds);
-            const std::array all_views{Range{0, slabs_.largest_input.frames}};
-            inputs_[i % inputs_.size()].read(all_views, slabs_.list[i].rows);
+            inputs_[step % inputs_.size()].read(std::array{views_of(step)},
+                                                slabs_.list[slab_of(step)].rows);
         });
     }
 
-    std::span<const float> compute(std::size_t i) {
-        const auto& [slices, rows, new_rows] = slabs_.list[i];
+    void compute(std::size_t step) {
+        const auto& [slices, rows, new_rows] = slabs_.list[slab_of(step)];
         View<const float> projections;
         {
             const ScopedTimer timer(report_.seconds["correct"]);
-            projections = inputs_[i % inputs_.size()].line_integrals(corrector_);
+            projections = inputs_[step % inputs_.size()].line_integrals(corrector_);
             report_.repaired_pixels += corrector_.repaired_pixels(
                 {new_rows.first - rows.first, new_rows.stop - rows.first});
         }
         const ScopedTimer timer(report_.seconds["reconstruct"]);
-        StagedArray<float>& output = outputs_[i % outputs_.size()];
-        const View<float> slab = output.device().first(slices.size() * slice_size_);
-        fbp_.run(projections, rows, slab, slices);
-        context_.download(slab, output.host().first(slab.size()));
-        return output.host().first(slab.size());
+        const View<float> slab = voxels_of(slab_of(step));
+        if (slabs_.batches.size() == 1) {
+            fbp_.run(projections, rows, slab, slices);
+        } else {
+            std::vector<std::size_t> views(views_of(step).size());
+            std::iota(views.begin(), views.end(), views_of(step).first);
+            if (views.front() == 0) {
+                context_.zero(slab);
+            }
+            fbp_.add(projections, views, rows, slab, slices);
+        }
+        context_.finish(); // The next read reuses this input.
+    }
+
+    std::span<const float> fetch(std::size_t slab) {
+        const ScopedTimer timer(report_.seconds["reconstruct"]);
+        const View<float> voxels = voxels_of(slab);
+        const std::span<float> host = outputs_[slab % outputs_.size()].host().first(voxels.size());
+        context_.download(voxels, host);
+        return host;
     }
 
     std::future<void> start_writing(std::size_t i, std::span<const float> slab,
@@ -101,9 +136,9 @@ private:
 } // namespace
 
 StackShape output_shape(const Geometry& geometry, const ReconstructOptions& options) {
-    const std::size_t depth = with_defaults(geometry).volume.size[2];
-    const Range slices = options.slices.value_or(Range{0, depth});
-    static_cast<void>(rows_for(geometry, slices)); // It checks the range.
+    const Volume whole = with_defaults(geometry).volume;
+    const Range slices = options.slices.value_or(Range{0, whole.size[2]});
+    check_slices(whole, slices);
     return slab_shape(geometry, options.fbp.region, slices.size());
 }
 

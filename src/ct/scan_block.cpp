@@ -81,7 +81,8 @@ void ScanBlock::read(std::span<const Range> views, Range rows) {
                                 samples_.host().subspan(shape_.frames * frame, run.size() * frame));
         shape_.frames += run.size();
     }
-    if (holds_counts(scan_)) {
+    if (holds_counts(scan_) && rows != calibrated_rows_) {
+        calibrated_rows_ = rows;
         read_mean(scan_.flats, scan_.white.value_or(0), rows, calibration_.host().first(frame));
         read_mean(scan_.darks, 0, rows, calibration_.host().subspan(frame, frame));
     }

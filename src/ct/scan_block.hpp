@@ -28,6 +28,7 @@ private:
     Context context_;
     Scan scan_;
     StackShape shape_;
+    Range calibrated_rows_;
     StagedArray<float> samples_;
     StagedArray<float> calibration_; ///< The mean flat, then the mean dark.
 };

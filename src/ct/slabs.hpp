@@ -12,14 +12,18 @@ struct Slab {
     Range new_rows; ///< The slices' rows that no earlier slab had.
 };
 
-/// A job cut into slabs.
+/// A job cut into steps: for each slab in turn, each batch of views.
 struct Slabs {
     std::vector<Slab> list;
+    std::vector<Range> batches;
     StackShape largest_input;
     StackShape largest_output;
 
-    /// Of each kind of buffer: two, so that the host fills one while the device uses the other.
-    [[nodiscard]] std::size_t buffers() const { return list.size() > 1 ? 2 : 1; }
+    [[nodiscard]] std::size_t steps() const { return list.size() * batches.size(); }
+
+    /// Two where that helps, so that the host works on one while the device uses the other.
+    [[nodiscard]] std::size_t input_buffers() const { return steps() > 1 ? 2 : 1; }
+    [[nodiscard]] std::size_t output_buffers() const { return list.size() > 1 ? 2 : 1; }
 };
 
 /// The largest useful slabs that fit the memory budget. `geometry` has its defaults filled in.

@@ -11,6 +11,7 @@ namespace reconcl::diagnostics {
 [[nodiscard]] Family operators_family();
 [[nodiscard]] Family gridding_family();
 [[nodiscard]] Family backproject_family();
+[[nodiscard]] Family cone_family();
 [[nodiscard]] Family ct_rows_family();
 [[nodiscard]] Family wavelet_family();
 

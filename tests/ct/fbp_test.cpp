@@ -7,16 +7,6 @@
 namespace reconcl::test {
 namespace {
 
-/// Random projections that are zero at both edges, where the reference does not continue them.
-std::vector<float> random_projections(const ct::Geometry& geometry, unsigned seed = 1) {
-    const auto [views, rows, columns] = geometry.projection_shape();
-    auto projections = random_reals(views * rows * columns, seed);
-    for (std::size_t line = 0; line < views * rows; ++line) {
-        projections[line * columns] = projections[line * columns + columns - 1] = 0;
-    }
-    return projections;
-}
-
 double error_against_reference(const Context& device, const ct::Geometry& geometry,
                                const ct::FbpOptions& options = {}) {
     const auto projections = random_projections(geometry);

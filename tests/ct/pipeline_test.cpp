@@ -90,11 +90,7 @@ TEST(Correction, DeadPixelsAreRepairedAndCountedOnceInAnySlabs) {
 }
 
 double center_error(const ct::Phantom& phantom, const ct::Geometry& geometry, float noise) {
-    auto projections = ct::project_exactly(phantom, geometry);
-    const auto draws = random_reals(projections.size(), 3);
-    for (std::size_t i = 0; i < projections.size(); ++i) {
-        projections[i] += noise * (draws[i] + 2);
-    }
+    const auto projections = with_noise(ct::project_exactly(phantom, geometry), noise);
     MemoryReader reader(projections, geometry.projection_shape());
     ct::Geometry unknown = geometry;
     unknown.detector.center_column.reset();

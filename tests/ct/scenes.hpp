@@ -26,15 +26,35 @@ inline ct::Phantom lopsided(double radius) {
 /// A Gaussian of height one, whose projections are smooth enough to sample without aliasing.
 inline std::vector<float> project_blob(const ct::Geometry& geometry, double x, double y,
                                        double sigma) {
-    const ct::Detector detector = ct::with_defaults(geometry).detector;
+    const ct::Detector& detector = geometry.detector;
     std::vector<float> projections;
-    for (const double degrees : geometry.angles) {
-        const auto along = std::polar(1.0, degrees * std::acos(-1.0) / 180);
+    for (const ct::ViewVectors& view : ct::view_vectors(geometry)) {
         for (std::size_t column = 0; column < detector.columns; ++column) {
-            const double u = (double(column) - *detector.center_column) * detector.pitch[0];
-            const double distance = (u - x * along.real() - y * along.imag()) / sigma;
+            const auto [pixel, heading] =
+                ct::ray_to_pixel(geometry, view, double(column), double(detector.rows - 1) / 2);
+            const double distance =
+                ((pixel[0] - x) * heading[1] - (pixel[1] - y) * heading[0]) / sigma;
             projections.push_back(float(2.5066282746 * sigma * std::exp(-distance * distance / 2)));
         }
+    }
+    return projections;
+}
+
+/// Random projections that are zero at both edges, where the reference does not continue them.
+inline std::vector<float> random_projections(const ct::Geometry& geometry, unsigned seed = 1) {
+    const auto [views, rows, columns] = geometry.projection_shape();
+    auto projections = random_reals(views * rows * columns, seed);
+    for (std::size_t line = 0; line < views * rows; ++line) {
+        projections[line * columns] = projections[line * columns + columns - 1] = 0;
+    }
+    return projections;
+}
+
+/// Adds Gaussian noise, and an offset as from a drifting beam.
+inline std::vector<float> with_noise(std::vector<float> projections, float noise) {
+    const auto draws = random_reals(projections.size(), 3);
+    for (std::size_t i = 0; i < projections.size(); ++i) {
+        projections[i] += noise * (draws[i] + 2);
     }
     return projections;
 }

@@ -11,7 +11,8 @@ namespace reconcl::ct {
 /// A view mirrored about the axis equals the view half a turn later. A full turn has many such
 /// pairs, and a half turn has one, where its two ends meet; this also works for an object wider
 /// than the detector. A scan with no pair is solved from the sine that the views' centres of mass
-/// follow. If the data do not show the axis, that is an error.
+/// follow. A fan beam, and the rows of a cone beam near its mid-plane, are first sorted into
+/// parallel rays. If the data do not show the axis, that is an error.
 [[nodiscard]] double find_center(const Context& context, const Scan& scan,
                                  const Geometry& geometry);
 

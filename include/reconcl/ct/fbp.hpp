@@ -30,33 +30,50 @@ struct FbpOptions {
     std::optional<Region> region; ///< By default the whole slice.
 };
 
-/// What the angles and the detector of a scan cover.
-struct ScanCoverage {
-    double radius = 0;            ///< Of the scanned circle, in the geometry's unit of length.
-    double missing_degrees = 0;   ///< Of the 180 that a complete scan has.
-    bool offset_detector = false; ///< A full turn whose far side widens the circle.
+enum class ScanKind {
+    half_turn,       ///< Of a parallel beam, which measures every line once.
+    short_scan,      ///< Less than a turn, but at least 180 degrees and the fan.
+    full_turn,       ///< Every line is measured twice.
+    over_scan,       ///< More than a turn. Views at the same angle share their weight.
+    offset_detector, ///< A full turn whose far side widens the circle.
+    limited_angle,   ///< Some lines are not measured.
 };
 
-/// Filtered back-projection (Kak and Slaney, Principles of Computerized Tomographic Imaging, ch.
-/// 3):
+[[nodiscard]] std::string_view to_string(ScanKind kind);
+
+/// What the angles and the detector of a scan cover.
+struct ScanCoverage {
+    ScanKind kind = ScanKind::half_turn;
+    double radius = 0;            ///< Of the scanned circle, in the geometry's unit of length.
+    double needed_degrees = 180;  ///< The shortest arc that measures every line.
+    double missing_degrees = 0;   ///< Of those.
+    bool offset_detector = false; ///< Whether that is the kind.
+};
+
+/// Filtered back-projection for parallel and fan beams (Kak and Slaney, Principles of Computerized
+/// Tomographic Imaging, ch. 3) and cone beams (Feldkamp, Davis and Kress, JOSA A 1, 1984):
 ///
-///     f(x, y) = sum over views of weight(t) (h * p_t)(x cos t + y sin t)
+///     f(x) = sum over views t of arc(t) m(x, t)^2 (h * w p_t)(where x lands)
 ///
-/// where h is the band-limited ramp. Line integrals (view, row, column) go in. Attenuation per unit
-/// length (z, y, x) comes out, and zero outside the scanned circle. The plan works on slabs of
-/// slices, each of which needs only some detector rows.
+/// where h is the band-limited ramp along the rows, m the magnification of x, and w a ray's cosine
+/// and its share of a line that is measured twice. Line integrals (view, row, column) go in.
+/// Attenuation per unit length (z, y, x) comes out, and zero outside the scanned circle. The plan
+/// works on slabs of slices, each of which needs only some detector rows.
 class FilteredBackprojector {
 public:
-    /// `slab_slices` is the most slices of one run; zero stands for the whole volume.
+    /// `slab_slices` is the most slices of one run; zero stands for the whole volume. `batch_views`
+    /// is the most views that are filtered at a time; zero stands for what is fastest.
     FilteredBackprojector(const Context& context, const Geometry& geometry,
-                          const FbpOptions& options = {}, std::size_t slab_slices = 0);
+                          const FbpOptions& options = {}, std::size_t slab_slices = 0,
+                          std::size_t batch_views = 0);
     FilteredBackprojector(FilteredBackprojector&&) noexcept;
     FilteredBackprojector& operator=(FilteredBackprojector&&) noexcept;
     ~FilteredBackprojector();
 
     /// A bound on the device memory of such a plan.
     [[nodiscard]] static std::size_t memory_bytes(const Context& context, const Geometry& geometry,
-                                                  std::size_t slab_slices);
+                                                  std::size_t slab_slices,
+                                                  std::size_t batch_views = 0);
 
     [[nodiscard]] const ScanCoverage& coverage() const noexcept;
 
@@ -65,6 +82,11 @@ public:
 
     /// Reconstructs `slices` from `rows` of every view, which must include rows_for(slices).
     void run(View<const float> projections, Range rows, View<float> slab, Range slices);
+
+    /// Adds the part of some views to `slab`, which starts as zero and is complete once it has had
+    /// every view, in any order. `projections` holds `rows` of just those views.
+    void add(View<const float> projections, std::span<const std::size_t> views, Range rows,
+             View<float> slab, Range slices);
 
 private:
     struct Stages;

@@ -18,19 +18,19 @@ public:
         : context_(context), shape_(shape),
           geometry_(ct::with_defaults({.detector = {.columns = shape.columns, .rows = shape.rows},
                                        .angles = ct::even_angles(0, 180, shape.frames)})),
-          coverage_(geometry_), layout_(geometry_, coverage_), corrector_(context, shape),
-          filter_(context, geometry_, coverage_, ct::Filter::ramp, shape.rows),
+          coverage_(geometry_), layout_(coverage_), corrector_(context, shape),
+          filter_(context, geometry_, coverage_, ct::Filter::ramp, shape.frames, shape.rows),
           integrals_(uniform_reals(shape.frames * shape.rows * shape.columns, 1)),
           flat_(context.upload(std::vector(shape.rows * shape.columns, white + dark))),
           dark_(context.upload(std::vector(shape.rows * shape.columns, dark))),
           block_(context.allocate<float>(integrals_.size())),
-          filtered_(context.allocate<float>(layout_.size(shape.rows))),
+          filtered_(context.allocate<float>(layout_.size(shape.frames * shape.rows))),
           counts_(context.upload(make_counts())) {}
 
     void run() override {
         context_.copy(counts_, block_.view());
         corrector_.correct(block_, shape_, flat_, dark_);
-        filter_.run(block_, {0, shape_.rows}, filtered_, {0, shape_.rows});
+        filter_.run(block_, {0, shape_.rows}, ids_, filtered_, {0, shape_.rows});
     }
 
     double error() override {
@@ -97,6 +97,7 @@ private:
     ct::RampFilter filter_;
     std::vector<float> integrals_;
     Array<float> flat_, dark_, block_, filtered_, counts_;
+    Array<int> ids_ = ct::all_views(context_, shape_.frames);
 };
 
 std::vector<Case> cases(Scale scale) {

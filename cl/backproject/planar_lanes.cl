@@ -3,8 +3,7 @@
 // of slices. One work-item owns a tile, and takes LANES views at a time so that their rows stay in
 // the first-level cache while it walks over the patches.
 
-#include "backproject/parallel.cl"
-#include "prelude/lanes.cl"
+#include "backproject/planar.cl"
 
 #define PATCH_Y (LANES / PATCH_X)
 #define PATCHES_ACROSS (TILE_X / PATCH_X)
@@ -12,24 +11,25 @@
 
 typedef struct {
     int count;
-    floatv step_x; // one view in each lane
-    floatv step_y;
-    floatv lowest;
-    floatv spread[LANES]; // for each view, the columns of a patch's pixels above its lowest
+    float step_x[LANES];
+    float step_y[LANES];
+    floatv spread[LANES]; // parallel beam: the columns of a patch's pixels above its lowest
 } Views;
 
-DEVICE void load_views(GLOBAL const float* steps_x, GLOBAL const float* steps_y, int count,
-                       Views* views) {
+DEVICE floatv patch_x(int first) { return float_lanes(first + lane_indices() % PATCH_X); }
+DEVICE floatv patch_y(int first) { return float_lanes(first + lane_indices() / PATCH_X); }
+
+DEVICE void load_views(GLOBAL const float2* steps, GLOBAL const int* ids, int count, Views* views) {
     views->count = count;
-    views->step_x = load_first_lanes(steps_x, count);
-    views->step_y = load_first_lanes(steps_y, count);
-    views->lowest = LOWEST_COLUMN(PATCH_X, PATCH_Y, views->step_x, views->step_y);
-    float lowest[LANES];
-    store_lanes(views->lowest, lowest);
-    const floatv x = float_lanes(lane_indices() % PATCH_X);
-    const floatv y = float_lanes(lane_indices() / PATCH_X);
-    for (int view = 0; view < count; ++view) {
-        views->spread[view] = x * steps_x[view] + y * steps_y[view] - lowest[view];
+    for (int view = 0; view < LANES; ++view) {
+        const float2 step = steps[ids[view < count ? view : 0]];
+        views->step_x[view] = step.x;
+        views->step_y[view] = step.y;
+#if !FAN
+        // Counting from the lowest corner keeps every term positive.
+        views->spread[view] = patch_x(step.x < 0.0f ? 1 - PATCH_X : 0) * step.x +
+                              patch_y(step.y < 0.0f ? 1 - PATCH_Y : 0) * step.y;
+#endif
     }
 }
 
@@ -37,13 +37,22 @@ DEVICE void load_views(GLOBAL const float* steps_x, GLOBAL const float* steps_y,
 // wide enough for any patch that touches the scanned circle.
 DEVICE void add_views(Slab slab, const Views* views, int2 corner, GLOBAL const float* rows,
                       floatv* patch_sums, const int slices) {
-    const floatv start =
-        COLUMN_OF(slab, corner.x, corner.y, views->step_x, views->step_y) + views->lowest;
+    const floatv step_x = load_lanes(views->step_x); // one view in each lane
+    const floatv step_y = load_lanes(views->step_y);
+#if FAN
+    const floatv start = first_bin(slab, corner, PATCH_X, PATCH_Y, step_x, step_y, LANES);
     const intv whole = truncate_lanes(start);
+    const floatv shift = -start;
+#else
+    const floatv start = land(slab, (float)corner.x, (float)corner.y, step_x, step_y).column +
+                         LOWEST_COLUMN(PATCH_X, PATCH_Y, step_x, step_y);
+    const intv whole = truncate_lanes(start);
+    const floatv shift = start - float_lanes(whole);
+#endif
     int first_column[LANES];
     float offset[LANES];
     store_lanes(whole, first_column);
-    store_lanes(start - float_lanes(whole), offset);
+    store_lanes(shift, offset);
 
     floatv sums[SLICES];
     UNROLL
@@ -51,7 +60,13 @@ DEVICE void add_views(Slab slab, const Views* views, int2 corner, GLOBAL const f
         sums[slice] = patch_sums[slice];
     }
     for (int view = 0; view < views->count; ++view) {
-        const floatv position = views->spread[view] + offset[view];
+#if FAN
+        const Perspective seen = land(slab, patch_x(corner.x), patch_y(corner.y),
+                                      views->step_x[view], views->step_y[view]);
+#else
+        const Perspective seen = {views->spread[view], (floatv)(1.0f)};
+#endif
+        const floatv position = seen.column + offset[view];
         const intv left = truncate_lanes(position);
         const floatv fraction = position - float_lanes(left);
         GLOBAL const float* row = rows + first_column[view];
@@ -59,7 +74,7 @@ DEVICE void add_views(Slab slab, const Views* views, int2 corner, GLOBAL const f
         for (int slice = 0; slice < slices; ++slice) {
             const floatv window = load_lanes(row + (index_t)slice * slab.columns);
             sums[slice] = ADD_SAMPLE(sums[slice], permute_lanes(window, left),
-                                     permute_lanes(window, left + 1), fraction);
+                                     permute_lanes(window, left + 1), fraction, SQUARE(seen.scale));
         }
         rows += (index_t)slab.slices * slab.columns;
     }
@@ -75,8 +90,8 @@ DEVICE int2 corner_of(Tile tile, int patch) {
 }
 
 DEVICE void store_patch(Slab slab, int2 corner, int slice, floatv sums, GLOBAL float* volume) {
-    const floatv x = slab.origin_x + float_lanes(corner.x + lane_indices() % PATCH_X);
-    const floatv y = slab.origin_y + float_lanes(corner.y + lane_indices() / PATCH_X);
+    const floatv x = slab.origin_x + patch_x(corner.x);
+    const floatv y = slab.origin_y + patch_y(corner.y);
     float pixels[LANES];
     store_lanes(IS_SCANNED(slab, x, y) ? sums : (floatv)0.0f, pixels);
 
@@ -87,15 +102,16 @@ DEVICE void store_patch(Slab slab, int2 corner, int slice, floatv sums, GLOBAL f
         const int column = lane % PATCH_X;
         const int row = lane / PATCH_X;
         if (whole || (corner.x + column < slab.width && corner.y + row < slab.height)) {
-            volume[row * slab.width + column] = pixels[lane];
+            GLOBAL float* voxel = volume + row * slab.width + column;
+            *voxel = slab.adds ? *voxel + pixels[lane] : pixels[lane];
         }
     }
 }
 
-KERNEL GROUP_SIZE(1, 1, 1) void backproject_lanes(GLOBAL const float* RESTRICT filtered,
-                                                  GLOBAL const float* RESTRICT steps, Slab slab,
-                                                  index_t first_task,
-                                                  GLOBAL float* RESTRICT volume) {
+KERNEL GROUP_SIZE(1, 1, 1) void planar_lanes(GLOBAL const float* RESTRICT filtered,
+                                             GLOBAL const float2* RESTRICT steps,
+                                             GLOBAL const int* RESTRICT ids, Slab slab,
+                                             index_t first_task, GLOBAL float* RESTRICT volume) {
     const Tile tile = tile_of_task(slab, first_task + group_id(0));
     const int slices = min(slab.slices - tile.slice, SLICES);
 
@@ -116,8 +132,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void backproject_lanes(GLOBAL const float* RESTRICT f
 
     for (int first = 0; first < slab.views && scanned > 0; first += LANES) {
         Views views;
-        load_views(steps + first, steps + slab.views + first, min(slab.views - first, LANES),
-                   &views);
+        load_views(steps, ids + first, min(slab.views - first, LANES), &views);
         GLOBAL const float* rows =
             filtered + ((index_t)first * slab.slices + tile.slice) * slab.columns;
         for (int i = 0; i < scanned; ++i) {

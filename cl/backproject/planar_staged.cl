@@ -3,18 +3,34 @@
 // coalesced and one local read feeds four sums. Each work-item keeps several pixels of all SLICES
 // slices in registers.
 
-#include "backproject/parallel.cl"
+#include "backproject/planar.cl"
 
 #define QUADS (SLICES / 4)
 #define PIXELS_X (TILE_X / GROUP_X)
 #define PIXELS_Y (TILE_Y / GROUP_Y)
 
-KERNEL GROUP_SIZE(GROUP_X* GROUP_Y, 1,
-                  1) void backproject_staged(GLOBAL const float* RESTRICT filtered,
-                                             GLOBAL const float* RESTRICT steps, Slab slab,
-                                             index_t first_task, GLOBAL float* RESTRICT volume) {
+// Of the pixel that lies `offset` from a work-item's `own` in the tile.
+DEVICE Perspective land_in_bins(Slab slab, Tile tile, float4 frame, int2 own, int2 offset) {
+#if FAN
+    Perspective seen = land(slab, (float)(tile.x + own.x + offset.x),
+                            (float)(tile.y + own.y + offset.y), frame.x, frame.y);
+    seen.column -= frame.w;
+#else
+    Perspective seen;
+    seen.column = frame.z + (float)own.x * frame.x + (float)own.y * frame.y +
+                  (float)offset.x * frame.x + (float)offset.y * frame.y;
+    seen.scale = 1.0f;
+#endif
+    return seen;
+}
+
+KERNEL GROUP_SIZE(GROUP_X* GROUP_Y, 1, 1) void planar_staged(GLOBAL const float* RESTRICT filtered,
+                                                             GLOBAL const float2* RESTRICT steps,
+                                                             GLOBAL const int* RESTRICT ids,
+                                                             Slab slab, index_t first_task,
+                                                             GLOBAL float* RESTRICT volume) {
     LOCAL float4 bins[VIEWS][QUADS][BINS];
-    LOCAL float4 frames[VIEWS]; // the steps, and the bin of the tile's first pixel
+    LOCAL float4 frames[VIEWS]; // the steps, the bin of the tile's first pixel, the first column
 
     const Tile tile = tile_of_task(slab, first_task + group_id(0));
     const int own_x = local_id(0) % GROUP_X;
@@ -35,12 +51,16 @@ KERNEL GROUP_SIZE(GROUP_X* GROUP_Y, 1,
         for (int i = local_id(0); i < count * BINS; i += GROUP_X * GROUP_Y) {
             const int view = i / BINS;
             const int bin = i % BINS;
-            const float step_x = steps[first + view];
-            const float step_y = steps[slab.views + first + view];
-            const float corner = COLUMN_OF(slab, tile.x, tile.y, step_x, step_y);
-            const float start = floor(corner + LOWEST_COLUMN(TILE_X, TILE_Y, step_x, step_y));
+            const float2 step = steps[ids[first + view]];
+            const float corner = land(slab, (float)tile.x, (float)tile.y, step.x, step.y).column;
+#if FAN
+            const float start =
+                first_bin(slab, make_int2(tile.x, tile.y), TILE_X, TILE_Y, step.x, step.y, BINS);
+#else
+            const float start = floor(corner + LOWEST_COLUMN(TILE_X, TILE_Y, step.x, step.y));
+#endif
             if (bin == 0) {
-                frames[view] = make_float4(step_x, step_y, corner - start, 0.0f);
+                frames[view] = make_float4(step.x, step.y, corner - start, start);
             }
             // Only pixels outside the scanned circle reach a clamped column.
             GLOBAL const float* sample =
@@ -57,17 +77,18 @@ KERNEL GROUP_SIZE(GROUP_X* GROUP_Y, 1,
 
         for (int view = 0; view < count; ++view) {
             const float4 frame = frames[view];
-            const float own = frame.z + (float)own_x * frame.x + (float)own_y * frame.y;
             UNROLL
             for (int pixel = 0; pixel < PIXELS_Y * PIXELS_X; ++pixel) {
-                const float position = own + (float)(pixel % PIXELS_X * GROUP_X) * frame.x +
-                                       (float)(pixel / PIXELS_X * GROUP_Y) * frame.y;
-                const int left = (int)position;
-                const float fraction = position - (float)left;
+                const Perspective seen =
+                    land_in_bins(slab, tile, frame, make_int2(own_x, own_y),
+                                 make_int2(pixel % PIXELS_X * GROUP_X, pixel / PIXELS_X * GROUP_Y));
+                const int left = (int)seen.column;
+                const float fraction = seen.column - (float)left;
                 UNROLL
                 for (int quad = 0; quad < QUADS; ++quad) {
-                    sums[pixel][quad] = ADD_SAMPLE(sums[pixel][quad], bins[view][quad][left],
-                                                   bins[view][quad][left + 1], fraction);
+                    sums[pixel][quad] =
+                        ADD_SAMPLE(sums[pixel][quad], bins[view][quad][left],
+                                   bins[view][quad][left + 1], fraction, SQUARE(seen.scale));
                 }
             }
         }

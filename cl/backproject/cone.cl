@@ -1,0 +1,84 @@
+// Back-projection in any geometry, of which the cone beam is the usual one: what its schedules
+// share. Projections are (view, row, column), and zero beyond their edges.
+//
+// A view is three planes, each a float4 that a voxel (x, y, z, 1) is multiplied with. On an UPRIGHT
+// detector only the row depends on z, so one division serves a whole column of voxels.
+
+#include "backproject/tile.cl"
+
+typedef struct {
+    floatv x, y, z, one;
+} Plane;
+
+typedef struct {
+    Plane across, up, depth;
+} View;
+
+DEVICE Plane broadcast_plane(float4 plane) {
+    const Plane wide = {(floatv)(plane.x), (floatv)(plane.y), (floatv)(plane.z), (floatv)(plane.w)};
+    return wide;
+}
+
+DEVICE View load_view(GLOBAL const float4* planes, int id) {
+    const View view = {broadcast_plane(planes[3 * id]), broadcast_plane(planes[3 * id + 1]),
+                       broadcast_plane(planes[3 * id + 2])};
+    return view;
+}
+
+typedef struct {
+    floatv column;
+    floatv row;
+    floatv row_step; // for one slice, if the detector is upright
+    floatv weight;
+} Landing;
+
+// Of the voxel (x, y, z) of the slab.
+DEVICE Landing land(Slab slab, View view, float x, float y, floatv z) {
+    x += slab.origin_x;
+    y += slab.origin_y;
+    z += slab.origin_z;
+    floatv across = view.across.one + x * view.across.x + y * view.across.y;
+    floatv depth = view.depth.one + x * view.depth.x + y * view.depth.y;
+#if !UPRIGHT
+    across += z * view.across.z;
+    depth += z * view.depth.z;
+#endif
+    const Perspective seen = perspective(slab, across, depth);
+    const floatv row_scale = slab.magnifies_rows ? seen.scale : (floatv)(1.0f);
+    const floatv level = view.up.one + x * view.up.x + y * view.up.y;
+    Landing at;
+    at.column = seen.column;
+    at.row_step = view.up.z * row_scale;
+    at.row = slab.center_row + level * row_scale + z * at.row_step;
+    at.weight = slab.squares_weight ? SQUARE(seen.scale) : seen.scale;
+    return at;
+}
+
+// How much of a sample at `distance` linear interpolation takes.
+#define HAT(distance) fmax(1.0f - fabs(distance), 0.0f)
+
+#if NEAREST
+#define SNAP(position) floor(position)
+#else
+#define SNAP(position) (position)
+#endif
+
+#if LANES == 1
+DEVICE float sample_at(Slab slab, GLOBAL const float* projections, int view, int column, int row) {
+    const int inside = column >= 0 && column < slab.columns && row >= 0 && row < slab.rows;
+    return inside ? projections[((index_t)view * slab.rows + row) * slab.columns + column] : 0.0f;
+}
+
+DEVICE int is_ahead_of_source(Slab slab, View view, float x, float y, float z) {
+    return view.depth.one + (x + slab.origin_x) * view.depth.x +
+               (y + slab.origin_y) * view.depth.y + (z + slab.origin_z) * view.depth.z >
+           1e-6f;
+}
+
+// The corners are (left, right) of the lower row, and then of the upper.
+DEVICE float add_bilinear(float sum, float4 corners, float across, float up, float weight) {
+    const float lower = ADD_SAMPLE(0.0f, corners.x, corners.y, across, weight);
+    const float upper = ADD_SAMPLE(0.0f, corners.z, corners.w, across, weight);
+    return ADD_SAMPLE(sum, lower, upper, up, 1.0f);
+}
+#endif

@@ -1,0 +1,98 @@
+// What all back-projection kernels share. The volume is (slice, y, x). A task is a tile of
+// TILE_X x TILE_Y pixels in SLICES slices, summed over a batch of views, whose numbers in the scan
+// are listed in `ids`.
+
+#include "prelude/lanes.cl"
+
+typedef struct {
+    int width; // of the region, in pixels
+    int height;
+    int slices;
+    int views;
+    int columns; // of a filtered view
+    int rows;
+    int adds;       // to what the volume holds
+    float origin_x; // voxel (0, 0, 0), in voxels from the volume's middle
+    float origin_y;
+    float origin_z;
+    float center; // the column and row of the axis
+    float center_row;
+    float inverse_radius_x; // of the scanned circle, per pixel
+    float inverse_radius_y;
+    float arc;   // the radius of a curved detector, in columns
+    float fan_x; // the depth of a pixel in a fan beam, per column that the other axis steps
+    float fan_y;
+    int magnifies_rows;
+    int squares_weight;
+    int bins_x; // the columns and rows that the shadow of a tile fits
+    int bins_y;
+} Slab;
+
+typedef struct {
+    int x;
+    int y;
+    int slice;
+} Tile;
+
+// Tiles vary fastest, so that neighbouring tasks read the same rows.
+DEVICE Tile tile_of_task(Slab slab, index_t task) {
+    const int across = (slab.width + TILE_X - 1) / TILE_X;
+    const int down = (slab.height + TILE_Y - 1) / TILE_Y;
+    Tile tile;
+    tile.x = (int)(task % across) * TILE_X;
+    tile.y = (int)(task / across % down) * TILE_Y;
+    tile.slice = (int)(task / across / down) * SLICES;
+    return tile;
+}
+
+// The macros of this file serve scalars and vectors alike. Here x and y count from the axis.
+#define SQUARE(value) ((value) * (value))
+#define IS_SCANNED(slab, x, y)                                                                     \
+    (SQUARE((x) * (slab).inverse_radius_x) + SQUARE((y) * (slab).inverse_radius_y) <= 1.0f)
+
+// Whether any pixel of a rectangle lies in the scanned circle.
+DEVICE int touches_circle(Slab slab, int x, int y, int width, int height) {
+    const float left = slab.origin_x + (float)x;
+    const float top = slab.origin_y + (float)y;
+    const float right = left + (float)(width - 1);
+    const float bottom = top + (float)(height - 1);
+    const float nearest_x = left > 0.0f ? left : right < 0.0f ? right : 0.0f;
+    const float nearest_y = top > 0.0f ? top : bottom < 0.0f ? bottom : 0.0f;
+    return IS_SCANNED(slab, nearest_x, nearest_y);
+}
+
+DEVICE void store_voxel(Slab slab, int x, int y, int slice, float sum, GLOBAL float* volume) {
+    if (x < slab.width && y < slab.height && slice < slab.slices) {
+        volume += ((index_t)slice * slab.height + y) * slab.width + x;
+        *volume = (touches_circle(slab, x, y, 1, 1) ? sum : 0.0f) + (slab.adds ? *volume : 0.0f);
+    }
+}
+
+// Where a point lands, and its magnification over that of the origin.
+typedef struct {
+    floatv column;
+    floatv scale;
+} Perspective;
+
+// `across` is the point's distance from the central ray, in columns at the origin's magnification,
+// and `depth` its distance ahead of the source over the origin's.
+DEVICE Perspective perspective(Slab slab, floatv across, floatv depth) {
+    Perspective seen;
+#if CURVED
+    const floatv sideways = across / slab.arc;
+    seen.scale = rsqrt(SQUARE(depth) + SQUARE(sideways));
+    seen.column = slab.center + slab.arc * atan(sideways / depth);
+#else
+    seen.scale = 1.0f / depth;
+    seen.column = slab.center + across * seen.scale;
+#endif
+    return seen;
+}
+
+// With NEAREST, the host has added one half to the center.
+#if NEAREST
+#define ADD_SAMPLE(sum, left, right, fraction, weight) ((sum) + (weight) * (left))
+#else
+#define ADD_SAMPLE(sum, left, right, fraction, weight)                                             \
+    ((sum) + ((weight) - (weight) * (fraction)) * (left) + (weight) * (fraction) * (right))
+#endif

@@ -1,0 +1,183 @@
+#include "ct/cone_backprojector.hpp"
+
+#include "ct/view_map.hpp"
+#include "runtime/integers.hpp"
+#include "runtime/planning.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace reconcl::ct {
+namespace {
+
+/// The most columns and rows between two voxels of a box.
+struct Shadow {
+    double columns = 0;
+    double rows = 0;
+};
+
+/// Bounds the shadow of a box of `sides`, anywhere in a prism, by the derivatives of its landing.
+Shadow shadow_in(const Geometry& geometry, const ViewMap& map, const std::vector<Vector>& prism,
+                 const Vector& sides) {
+    const bool cone = geometry.beam == Beam::cone;
+    const double bend = geometry.detector.curved && cone ? 1 / arc_columns(geometry) : 0;
+    double nearest = std::numeric_limits<double>::infinity();
+    Shadow shadow;
+    for (const Vector& point : prism) {
+        const double depth = map.depth(point);
+        const double column = map.across(point) / depth;
+        const double row = cone ? map.up(point) / depth : 0;
+        // Beyond this, float32 cannot place a point well enough within a window.
+        nearest = std::max(std::abs(column), std::abs(row)) < 1e5 ? std::min(nearest, depth) : 0;
+        Shadow here;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const double across = map.across.slope[axis];
+            const double ahead = map.depth.slope[axis];
+            here.columns += sides[axis] * std::abs(across - column * ahead);
+            here.rows += sides[axis] * (std::abs(map.up.slope[axis] - row * ahead) +
+                                        std::abs(row * across * bend));
+        }
+        shadow = {std::max(shadow.columns, here.columns), std::max(shadow.rows, here.rows)};
+    }
+    if (nearest < 0.05) {
+        return {1e9, 1e9};
+    }
+    return {shadow.columns / nearest, shadow.rows / (cone ? nearest : 1)};
+}
+
+/// The window that holds any tile which touches the volume and the circle, in any view.
+Shadow window_for(const Geometry& geometry, double radius, std::array<std::int64_t, 3> tile) {
+    const Volume& volume = geometry.volume;
+    Vector sides{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        sides[axis] = static_cast<double>(tile[axis] - 1) * volume.voxel[axis];
+    }
+    const auto prism =
+        prism_around(occupied_radius(volume, radius) + std::hypot(sides[0], sides[1]),
+                     height_of(volume, 0), -height_of(volume, 0) + sides[2]);
+    Shadow most;
+    for (const ViewMap& map : view_maps(geometry)) {
+        const Shadow shadow = shadow_in(geometry, map, prism, sides);
+        most = {std::max(most.columns, shadow.columns), std::max(most.rows, shadow.rows)};
+    }
+    return {most.columns + window_overhead, most.rows + window_overhead};
+}
+
+/// The zeros before a transposed column, and then its rows. An odd number of cache lines spreads
+/// the columns over the cache's sets.
+std::size_t transposed_stride(std::size_t rows, std::size_t lanes) {
+    return round_up(4 * lanes + rows, 16) | 16U;
+}
+
+std::size_t transposed_size(StackShape largest, std::size_t lanes) {
+    return (largest.frames * (largest.columns + 2) + 2) * transposed_stride(largest.rows, lanes);
+}
+
+std::optional<Schedule> lane_schedule(const Defines& tuning, const Geometry& geometry,
+                                      double radius, StackShape largest) {
+    const std::int64_t lanes = lanes_of(tuning);
+    Schedule schedule{"cone_lanes", tile_of(tuning)};
+    require_whole_parts(schedule.defines, lanes, 1);
+    require(tuning.at("SLICES") % lanes == 0,
+            "back-projection: SLICES must be a multiple of LANES");
+    schedule.defines["LANES"] = lanes;
+    const bool fits =
+        window_for(geometry, radius, {1, 1, lanes}).rows <= 4.0 * static_cast<double>(lanes) &&
+        transposed_size({1, largest.rows, largest.columns}, 16) < std::size_t{1} << 31U;
+    return fits ? std::optional(schedule) : std::nullopt;
+}
+
+/// The columns and rows of a tile's shadow. An odd width spreads the rows over the banks.
+std::array<int, 2> staged_bins(const Defines& tuning, const Geometry& geometry, double radius) {
+    const Shadow window = window_for(
+        geometry, radius, {tuning.at("TILE_X"), tuning.at("TILE_Y"), tuning.at("SLICES")});
+    const auto whole = [](double span) { return static_cast<int>(std::ceil(std::min(span, 1e4))); };
+    return {whole(window.columns) | 1, whole(window.rows)};
+}
+
+/// The tuned local memory if a shadow fits it, and otherwise all that there is.
+std::optional<Schedule> staged_schedule(const Context& context, const Defines& tuning,
+                                        std::array<int, 2> bins) {
+    Schedule schedule{"cone_staged", tile_of(tuning),
+                      tuned_size(tuning, "TILE_X") * tuned_size(tuning, "TILE_Y")};
+    const std::size_t most = local_floats(context);
+    for (const std::size_t floats : {std::min(tuned_size(tuning, "LOCAL_KB") * 256, most), most}) {
+        if (bins[0] * bins[1] <= to_int(floats)) {
+            schedule.defines.insert({{"BINS", to_int(floats)}, {"VIEWS", 16}});
+            return schedule;
+        }
+    }
+    return std::nullopt;
+}
+
+/// Whether no voxel's column or depth changes with z by enough to show.
+bool is_upright(const ViewMap& map, const Geometry& geometry) {
+    const double top = -height_of(geometry.volume, 0);
+    const auto pixels = static_cast<double>(geometry.detector.columns + geometry.detector.rows);
+    return top * (std::abs(map.across.slope[2]) + pixels * std::abs(map.depth.slope[2])) < 1e-4;
+}
+
+} // namespace
+
+ConeBackprojector::ConeBackprojector(const Context& context, const Geometry& geometry,
+                                     const Sampling& sampling, StackShape largest, Weight weight)
+    : weight_(weight) {
+    bool upright = true;
+    std::vector<float> planes;
+    for (const ViewMap& map : view_maps(geometry)) {
+        upright = upright && is_upright(map, geometry);
+        for (const Plane& plane : {map.across, map.up, map.depth}) {
+            for (std::size_t axis = 0; axis < 3; ++axis) {
+                planes.push_back(
+                    static_cast<float>(plane.slope[axis] * geometry.volume.voxel[axis]));
+            }
+            planes.push_back(static_cast<float>(plane.offset));
+        }
+    }
+    planes_ = context.upload(planes);
+
+    const Defines tuning = context.tuning("cone");
+    const bool cpu = context.profile() == Profile::cpu;
+    if (!cpu) {
+        bins_ = staged_bins(tuning, geometry, sampling.radius);
+    }
+    auto shared = cpu ? lane_schedule(tuning, geometry, sampling.radius, largest)
+                      : staged_schedule(context, tuning, bins_);
+    Schedule schedule = shared.value_or(direct_schedule("cone"));
+    schedule.defines["UPRIGHT"] = upright ? 1 : 0;
+    const Program program = prepare(context, geometry, sampling, std::move(schedule), tuning);
+    if (cpu && shared) {
+        lanes_ = tuned_size(tuning, "LANES");
+        stride_ = transposed_stride(largest.rows, lanes_);
+        transpose_ = program.kernel("transpose_views");
+        transposed_ = context.allocate<float>(transposed_size(largest, lanes_));
+        context.zero(transposed_.view());
+    }
+}
+
+std::size_t ConeBackprojector::memory_bytes(const Context& context, std::size_t views,
+                                            StackShape largest) {
+    return (12 * views + (context.profile() == Profile::cpu ? transposed_size(largest, 16) : 0)) *
+           sizeof(float);
+}
+
+void ConeBackprojector::run(View<const float> projections, Range rows, Batch batch,
+                            View<float> slab, Range slices) {
+    SlabArgument argument = argument_for(rows, batch, slices);
+    argument.squares_weight = weight_ == Weight::squared ? 1 : 0;
+    argument.bins_x = bins_[0];
+    argument.bins_y = bins_[1];
+    if (!transposed_.empty()) {
+        const std::size_t gap = 4 * lanes_;
+        transpose_({{(stride_ - gap) / lanes_, batch.ids.size()}, {}}, projections, argument.rows,
+                   argument.columns, to_int(stride_), transposed_);
+        projections = transposed_;
+        argument.columns += 2;
+        argument.center += 1;
+        argument.rows = to_int(stride_);
+        argument.center_row += static_cast<float>(gap);
+    }
+    launch(projections, planes_, batch, argument, slab);
+}
+
+} // namespace reconcl::ct
