@@ -14,6 +14,20 @@ DEVICE complexv make_complexv(floatv re, floatv im) {
     return value;
 }
 
+DEVICE complexv real_lanes(floatv re) {
+    const floatv zero = 0.0f;
+    return make_complexv(re, zero);
+}
+
+DEVICE complexv scaled_lanes(floatv factor, complexv a) {
+    return make_complexv(factor * a.re, factor * a.im);
+}
+
+DEVICE complexv choose_lanes(intv condition, complexv chosen, complexv otherwise) {
+    return make_complexv(condition ? chosen.re : otherwise.re,
+                         condition ? chosen.im : otherwise.im);
+}
+
 DEVICE complexv add_lanes(complexv a, complexv b) {
     return make_complexv(a.re + b.re, a.im + b.im);
 }

@@ -40,20 +40,6 @@ DEVICE int lanes_in_row(index_t column, index_t length) {
     return LANES > 1 && length - column < LANES ? (int)(length - column) : LANES;
 }
 
-DEVICE complexv real_lanes(floatv re) {
-    const floatv zero = 0.0f;
-    return make_complexv(re, zero);
-}
-
-DEVICE complexv scaled_lanes(floatv factor, complexv a) {
-    return make_complexv(factor * a.re, factor * a.im);
-}
-
-DEVICE complexv choose_lanes(intv condition, complexv chosen, complexv otherwise) {
-    return make_complexv(condition ? chosen.re : otherwise.re,
-                         condition ? chosen.im : otherwise.im);
-}
-
 DEVICE complexv load_numbers(GLOBAL const float* array, int is_complex, index_t index, int count) {
     if (is_complex) {
         return load_complex_lanes(array + 2 * index, count);

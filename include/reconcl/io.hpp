@@ -4,5 +4,6 @@
 #include <reconcl/io/angles.hpp>
 #include <reconcl/io/array_file.hpp>
 #include <reconcl/io/output_file.hpp>
+#include <reconcl/io/pair_reader.hpp>
 #include <reconcl/io/preview.hpp>
 #include <reconcl/io/scan.hpp>

@@ -13,6 +13,8 @@
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>
+#include <reconcl/holo/live.hpp>
+#include <reconcl/holo/reconstruct.hpp>
 #include <reconcl/matrix_product.hpp>
 #include <reconcl/mri/trajectory.hpp>
 #include <reconcl/mri/transform.hpp>

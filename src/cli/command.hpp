@@ -59,5 +59,7 @@ Command bench_command();
 Command demo_command();
 Command ct_recon_command();
 Command mri_nufft_command();
+Command holo_propagate_command();
+Command holo_recon_command();
 
 } // namespace reconcl::cli

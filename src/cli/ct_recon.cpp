@@ -72,10 +72,8 @@ ct::ReconstructOptions gather_options(const Arguments& arguments, const ct::Volu
     options.fbp.interpolation =
         ct::interpolation_named(arguments.find("--interpolation").value_or("linear"));
     if (const auto text = arguments.find("--roi")) {
-        const auto parts = split(*text, ',');
-        require(parts.size() == 2, "--roi: '{}' is not of the form X0:X1,Y0:Y1", *text);
-        options.fbp.region = {parse_range("--roi", parts[0], volume.size[0]),
-                              parse_range("--roi", parts[1], volume.size[1])};
+        const auto [columns, rows] = parse_region("--roi", *text, volume.size[0], volume.size[1]);
+        options.fbp.region = {columns, rows};
     }
     if (const auto text = arguments.find("--slices")) {
         options.slices = parse_range("--slices", *text, volume.size[2]);

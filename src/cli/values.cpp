@@ -55,6 +55,13 @@ Range parse_range(std::string_view option, std::string_view text, std::size_t si
     return range;
 }
 
+std::pair<Range, Range> parse_region(std::string_view option, std::string_view text,
+                                     std::size_t width, std::size_t height) {
+    const auto parts = split(text, ',');
+    require(parts.size() == 2, "{}: '{}' is not of the form X0:X1,Y0:Y1", option, text);
+    return {parse_range(option, parts[0], width), parse_range(option, parts[1], height)};
+}
+
 Shape parse_size(std::string_view option, std::string_view text) {
     Shape shape;
     for (const std::string_view part : split(text, ',')) {

@@ -20,6 +20,10 @@ namespace reconcl::cli {
 /// FIRST:STOP within `size` indices. Either end may be left out.
 [[nodiscard]] Range parse_range(std::string_view option, std::string_view text, std::size_t size);
 
+/// X0:X1,Y0:Y1 within an image, as its columns and rows.
+[[nodiscard]] std::pair<Range, Range> parse_region(std::string_view option, std::string_view text,
+                                                   std::size_t width, std::size_t height);
+
 /// X[,Y[,Z]], turned round into C order.
 [[nodiscard]] Shape parse_size(std::string_view option, std::string_view text);
 

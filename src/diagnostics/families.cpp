@@ -4,9 +4,12 @@ namespace reconcl::diagnostics {
 
 std::span<const Family> families() {
     static const std::vector<Family> all{
-        peak_family(),      fft_family(),      vector_family(),
-        operators_family(), gridding_family(), backproject_family(),
-        cone_family(),      ct_rows_family(),  wavelet_family(),
+        peak_family(),     fft_family(),
+        vector_family(),   operators_family(),
+        gridding_family(), backproject_family(),
+        cone_family(),     ct_rows_family(),
+        wavelet_family(),  angular_spectrum_family(),
+        holo_family(),
     };
     return all;
 }

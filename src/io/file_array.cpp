@@ -46,6 +46,17 @@ void FileReader::read_complex_block(Range frames, Range rows, std::span<Complex>
     read_numbers(frames, rows, {reinterpret_cast<float*>(block.data()), 2 * block.size()});
 }
 
+void require_alike(const Path& path, std::string_view name, const ArrayInfo& frame,
+                   std::string_view first_name, const ArrayInfo& first) {
+    if (frame.shape != first.shape) {
+        refuse(path, "{} is {} pixels, but {} is {}", name, to_string(frame.shape), first_name,
+               to_string(first.shape));
+    }
+    if (frame.kind != first.kind) {
+        refuse(path, "{} and {} hold different kinds of number", name, first_name);
+    }
+}
+
 FileWriter::FileWriter(Path path, const ArrayInfo& info)
     : path_(std::move(path)), frames_(as_stack(info.shape).frames),
       frame_size_(element_count(info.shape) / frames_ * numbers_per_sample(info.kind)) {}

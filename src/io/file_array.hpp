@@ -36,6 +36,10 @@ private:
     ArrayInfo info_;
 };
 
+/// Refuses a frame that cannot stand in one stack with the first.
+void require_alike(const Path& path, std::string_view name, const ArrayInfo& frame,
+                   std::string_view first_name, const ArrayInfo& first);
+
 /// Sees that each frame comes once and in order, and that nothing follows a failure.
 class FileWriter : public ArrayWriter {
 public:

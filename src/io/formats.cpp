@@ -12,6 +12,7 @@ constexpr std::array formats{
     Format{".npy", open_npy, create_npy},
     Format{".cfl .hdr", open_cfl, create_cfl, nullptr, cfl_files},
     Format{".tif .tiff", open_tiff, create_tiff},
+    Format{".png .jpg .jpeg .bmp", open_picture},
     Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan},
 };
 constexpr Format folder_format{"", open_folder, create_folder, nullptr, folder_files};
@@ -57,7 +58,7 @@ std::unique_ptr<ArrayReader> open_array(const Path& path) {
     const Format* format = find_format(path);
     if (format == nullptr || format->open == nullptr ||
         (format == &folder_format && !is_directory(found))) {
-        refuse(path, "its extension is not one that can be read: use {}, or a folder of TIFF files",
+        refuse(path, "its extension is not one that can be read: use {}, or a folder of images",
                extensions_with(&Format::open));
     }
     return format->open(path);

@@ -31,11 +31,15 @@ std::vector<Path> cfl_files(const Path& path);
 std::unique_ptr<ArrayReader> open_tiff(const Path& path);
 std::unique_ptr<ArrayWriter> create_tiff(const Path& path, const ArrayInfo& info);
 
+std::unique_ptr<ArrayReader> open_picture(const Path& path);
+std::unique_ptr<ArrayReader> open_pictures(const Path& folder, std::vector<Path> files);
+bool is_picture_name(const Path& path);
+
 std::unique_ptr<ArrayReader> open_folder(const Path& path);
 std::unique_ptr<ArrayWriter> create_folder(const Path& path, const ArrayInfo& info);
-/// The frames in a folder, in natural order.
+/// The frames in a folder, in natural order: its TIFF files, or else its pictures.
 std::vector<Path> folder_files(const Path& path);
-/// Whether a file of this name counts as a frame of its folder.
+/// Whether a file of this name counts as a frame of any folder.
 bool is_frame_name(const Path& path);
 
 std::unique_ptr<ArrayReader> open_hdf5(const Path& path);

@@ -4,6 +4,7 @@
 
 #include <reconcl/io/output_file.hpp>
 
+#include <algorithm>
 #include <random>
 
 namespace reconcl::io {
@@ -50,9 +51,11 @@ Path draft_in(const Path& folder) {
 
 bool would_overwrite(const Path& output, const Path& input) {
     // A new frame in a folder changes the stack as much as a replaced one does.
-    if (const Path target = resolved(output);
-        is_frame_name(target) && same_place(target.parent_path(), input)) {
-        return true;
+    if (const Path target = resolved(output); same_place(target.parent_path(), input)) {
+        if (is_frame_name(target) || (is_picture_name(target) &&
+                                      std::ranges::any_of(folder_files(input), is_picture_name))) {
+            return true;
+        }
     }
     std::error_code error;
     const bool two_folders = is_directory(output, error) && is_directory(input, error);

@@ -34,6 +34,8 @@ public:
     [[nodiscard]] std::vector<Complex> read_complex();
 
 protected:
+    friend class PairReader;
+
     /// Like read_block(), for an array of complex samples.
     virtual void read_complex_block(Range frames, Range rows, std::span<Complex> block) = 0;
 };

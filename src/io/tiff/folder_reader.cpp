@@ -65,7 +65,8 @@ std::vector<Path> folder_files(const Path& path) {
     std::vector<std::pair<std::string, Path>> keyed;
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
-        if (is_frame_name(entry.path()) && !entry.is_directory(error)) {
+        if ((is_frame_name(entry.path()) || is_picture_name(entry.path())) &&
+            !entry.is_directory(error)) {
             keyed.emplace_back(natural_key(entry.path()), entry.path());
         }
     }
@@ -74,13 +75,19 @@ std::vector<Path> folder_files(const Path& path) {
     for (auto& [key, file] : keyed) {
         files.push_back(std::move(file));
     }
+    if (std::ranges::any_of(files, is_frame_name)) {
+        std::erase_if(files, is_picture_name);
+    }
     return files;
 }
 
 std::unique_ptr<ArrayReader> open_folder(const Path& path) {
     std::vector<Path> files = folder_files(path);
     if (files.empty()) {
-        refuse(path, "no .tif or .tiff file can be found in the folder");
+        refuse(path, "no .tif, .png, .jpg or .bmp file can be found in the folder");
+    }
+    if (is_picture_name(files.front())) {
+        return open_pictures(path, std::move(files));
     }
     const ArrayInfo frame = TiffPages(files.front()).info();
     if (frame.shape.size() != 2) {

@@ -62,6 +62,7 @@ public:
 private:
     [[nodiscard]] std::vector<Path> earlier_slices() const {
         std::vector<Path> files = folder_files(folder_);
+        std::erase_if(files, is_picture_name);
         for (const Path& file : files) {
             require(is_own_slice(file),
                     "{} holds {}, which ReconCL did not write and which would pass for a slice; "

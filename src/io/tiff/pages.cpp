@@ -1,5 +1,6 @@
 #include "io/tiff/pages.hpp"
 
+#include "io/file_array.hpp"
 #include "io/text.hpp"
 #include "runtime/integers.hpp"
 
@@ -26,17 +27,6 @@ std::optional<std::array<double, 3>> voxel_of(const TiffHandle& tiff, std::strin
 }
 
 } // namespace
-
-void require_alike(const Path& path, std::string_view name, const ArrayInfo& frame,
-                   std::string_view first_name, const ArrayInfo& first) {
-    if (frame.shape != first.shape) {
-        refuse(path, "{} is {} pixels, but {} is {}", name, to_string(frame.shape), first_name,
-               to_string(first.shape));
-    }
-    if (frame.kind != first.kind) {
-        refuse(path, "{} and {} hold different kinds of number", name, first_name);
-    }
-}
 
 TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, read_mode) {
     if (tiff_.get() == nullptr) {

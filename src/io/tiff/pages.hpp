@@ -47,8 +47,4 @@ private:
     std::vector<float> channels_;
 };
 
-/// Refuses a frame that cannot stand in one stack with the first.
-void require_alike(const Path& path, std::string_view name, const ArrayInfo& frame,
-                   std::string_view first_name, const ArrayInfo& first);
-
 } // namespace reconcl::io

@@ -1,0 +1,118 @@
+"""Refocusing beside SciPy, the live off-axis pipeline, and the memory of a long stack.
+
+Both sides have the field's spectrum already, and give a complex64 plane within 1e-3 of float64.
+SciPy gets every core, its axial frequencies ready-made, and float32 for the sine and cosine.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from measure import BIN, CORES, first_run_seconds, median_seconds, relative_error, time_command
+from numpy.typing import NDArray
+
+WAVELENGTH, PITCH, DISTANCE = 532e-9, 3.45e-6, 20e-3  # As in holo.cpp.
+SHAPES = [(2048, 2048), (1080, 1920), (1023, 1217)]
+
+
+def figures_of(*words: object) -> dict[str, float]:
+    lines = subprocess.check_output([BIN / "bench_holo", *map(str, words)], text=True)
+    return {name: float(figure) for name, figure in map(str.split, lines.splitlines())}
+
+
+def random_field(shape: tuple[int, int]) -> NDArray[np.complex64]:
+    pairs = np.random.default_rng(1).standard_normal((*shape, 2), dtype=np.float32)
+    return pairs.view(np.complex64)[..., 0]
+
+
+class ScipyRefocuser:
+    def __init__(self, field: NDArray[np.complex64]) -> None:
+        fy, fx = (scipy.fft.fftfreq(size, PITCH) for size in field.shape)
+        self.axial = np.sqrt(WAVELENGTH**-2 - fy[:, None] ** 2 - fx**2)
+        self.spectrum = scipy.fft.fft2(field, workers=CORES)
+        self.product = np.empty_like(self.spectrum)
+        self.threads = ThreadPoolExecutor(CORES)
+
+    def multiply(self, rows: slice) -> None:
+        turns = self.axial[rows] * DISTANCE
+        angle = (turns - np.rint(turns)).astype(np.float32) * np.float32(2 * np.pi)
+        product = self.product[rows]
+        product.real, product.imag = np.cos(angle), np.sin(angle)
+        product *= self.spectrum[rows]
+
+    def plane(self) -> Any:
+        # Blocks of rows stay in the cache.
+        blocks = [slice(first, first + 32) for first in range(0, len(self.axial), 32)]
+        list(self.threads.map(self.multiply, blocks))
+        return scipy.fft.ifft2(self.product, workers=CORES, overwrite_x=True)
+
+
+def refocus(folder: Path) -> None:
+    print("shape         own ms SciPy ms ratio  own err SciPy err not FFT padded ms far ms peak MB")
+    for shape in SHAPES:
+        field = random_field(shape)
+        np.save(folder / "field.npy", field)
+        own = figures_of("refocus", folder)
+        peer = ScipyRefocuser(field)
+        transfer = np.exp(2j * np.pi * DISTANCE * peer.axial)
+        exact = scipy.fft.ifft2(scipy.fft.fft2(field.astype(complex)) * transfer)
+        errors = [relative_error(x, exact) for x in (np.load(folder / "plane.npy"), peer.plane())]
+        if not max(errors) < 1e-3:
+            raise SystemExit(f"{shape}: the errors are {errors}")
+        seconds = median_seconds(peer.plane, 9)
+        # Against the faster of the plan's own forward transform and reconcl::Fft.
+        outside = 1 - min(own["own_fft"], own["library_fft"]) / own["periodic"]
+        print(
+            f"{shape[0]:4} x {shape[1]:4} {1e3 * own['periodic']:8.2f} {1e3 * seconds:8.1f}"
+            f" {seconds / own['periodic']:5.1f} {errors[0]:8.1e} {errors[1]:9.1e} {outside:7.0%}"
+            f" {1e3 * own['padded']:9.1f} {1e3 * own['far']:6.1f} {own['peak_bytes'] / 2**20:7.0f}"
+        )
+
+
+def live(_: Path) -> None:
+    print("off-axis frames/s  amplitude  periodic  unwrapped phase")
+    for width, height in [(1024, 1024), (1920, 1080)]:
+        own = figures_of("live", width, height)
+        if not all(abs(own[f"{name}_middle"] - 50) < 0.5 for name in ("amplitude", "periodic")):
+            raise SystemExit(f"the amplitude is wrong: {own}")
+        print(
+            f"{width:4} x {height:4} {own['amplitude']:16.0f} {own['periodic']:9.0f}"
+            f" {own['phase']:16.0f}"
+        )
+
+
+def command_for(folder: Path, planes: int) -> list[object]:
+    np.save(folder / "field.npy", random_field((512, 512)))
+    command: list[object] = [BIN / "reconcl", "holo", "propagate", folder / "field.npy"]
+    command += [folder / "stack.npy", "--wavelength", "532nm", "--pitch", "3.45um"]
+    return [*command, "--distance", f"1mm:20mm:{planes}"]
+
+
+def stack(folder: Path) -> None:
+    print("512 x 512 planes  seconds  file MB  peak MB")
+    for planes in (2, 500):
+        run = time_command(*command_for(folder, planes))
+        megabytes = (folder / "stack.npy").stat().st_size / 2**20
+        print(f"{planes:16} {run.seconds:8.2f} {megabytes:8.0f} {run.peak_megabytes:8.0f}")
+
+
+def first(folder: Path) -> None:
+    print(f"with empty kernel caches: {first_run_seconds(folder, *command_for(folder, 1)):.1f} s")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (refocus, live, stack, first)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in parser.parse_args().only or parts:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+// What the kernels on images share. A work-item owns LANES neighbouring pixels of one row.
+
+#include "core/complex_lanes.cl"
+
+#define PIXEL_GROUP GROUP_SIZE(GROUP_X, GROUP_Y, 1)
+#define splat(value) ((floatv)(value))
+
+typedef struct {
+    int x;
+    int y;
+    int count;     // The pixels from x to the end of the row, or zero outside the image.
+    index_t index; // Of the first pixel.
+} Pixels;
+
+DEVICE Pixels pixels_at(int x, int y, int width, int height) {
+    Pixels at;
+    at.x = x;
+    at.y = y;
+    at.count = x < width && y < height ? width - x : 0;
+    at.index = (index_t)y * width + x;
+    return at;
+}
+
+DEVICE Pixels own_pixels(int width, int height) {
+    return pixels_at(global_id(0) * LANES, global_id(1), width, height);
+}
+
+DEVICE complexv load_pixels(GLOBAL const float2* image, Pixels at) {
+    return load_complex_lanes((GLOBAL const float*)(image + at.index), at.count);
+}
+
+DEVICE void store_pixels(complexv value, GLOBAL float2* image, Pixels at) {
+    store_complex_lanes(value, (GLOBAL float*)(image + at.index), at.count);
+}
+
+DEVICE complexv product_lanes(complexv a, complexv b) {
+    return make_complexv(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+}
+
+DEVICE complexv plus_complex(complexv a, float2 b) { return make_complexv(a.re + b.x, a.im + b.y); }
+
+DEVICE floatv intensity_lanes(complexv a) { return a.re * a.re + a.im * a.im; }
+
+DEVICE floatv angle_lanes(complexv a) { return atan2(a.im, a.re); }
+
+// As Form in src/holo/pixel_kernels.hpp.
+#define FORM_COMPLEX 0
+#define FORM_AMPLITUDE 1
+#define FORM_INTENSITY 2
+#define FORM_PHASE 3
+#define FORM_ADDED 4
+
+DEVICE void store_as(int form, complexv value, GLOBAL float* image, Pixels at) {
+    if (form == FORM_ADDED) {
+        value = add_lanes(value, load_pixels((GLOBAL const float2*)image, at));
+    }
+    if (form == FORM_COMPLEX || form == FORM_ADDED) {
+        store_pixels(value, (GLOBAL float2*)image, at);
+        return;
+    }
+    floatv real = intensity_lanes(value);
+    if (form == FORM_AMPLITUDE) {
+        real = sqrt(real);
+    } else if (form == FORM_PHASE) {
+        real = angle_lanes(value);
+    }
+    store_first_lanes(real, image + at.index, at.count);
+}

@@ -1,0 +1,59 @@
+// Phases of millions of turns, in float32. Numbers are carried as the sum of two floats (Dekker,
+// 1971), which gives 47 bits, until the whole turns have been taken off.
+
+#include "angular_spectrum/pixels.cl"
+
+typedef struct {
+    floatv high;
+    floatv low;
+} precisev;
+
+DEVICE precisev make_precisev(floatv high, floatv low) {
+    precisev value;
+    value.high = high;
+    value.low = low;
+    return value;
+}
+
+DEVICE precisev splat_precise(float2 value) {
+    return make_precisev(splat(value.x), splat(value.y));
+}
+
+DEVICE floatv rounded(precisev a) { return a.high + a.low; }
+
+DEVICE precisev precise_sum(precisev a, precisev b) {
+    const floatv sum = a.high + b.high;
+    const floatv b_part = sum - a.high;
+    const floatv lost = (a.high - (sum - b_part)) + (b.high - b_part);
+    return make_precisev(sum, lost + (a.low + b.low));
+}
+
+// One Newton step on the float root. A number that is not positive gives a finite result.
+DEVICE precisev precise_root(precisev a) {
+    const floatv root = sqrt(rounded(a) > 0.0f ? rounded(a) : splat(1.0f));
+    return make_precisev(root, (fma(-root, root, a.high) + a.low) / (2.0f * root));
+}
+
+// a b, less a whole number near it. The fused multiply-add rounds only what is left.
+DEVICE floatv reduced_product(precisev a, precisev b) {
+    const floatv whole = rint(a.high * b.high);
+    return fma(a.high, b.high, -whole) + (a.high * b.low + a.low * b.high);
+}
+
+// exp(2 pi i turns), within 1e-6 on every device: Taylor series of the half angle, then doubling.
+DEVICE complexv phasor(floatv turns) {
+    const floatv half_angle = M_PI_F * (turns - rint(turns));
+    const floatv square = half_angle * half_angle;
+    floatv sine = 1.0f / 362880 - square * (1.0f / 39916800);
+    sine = 1.0f / 5040 - square * sine;
+    sine = 1.0f / 120 - square * sine;
+    sine = 1.0f / 6 - square * sine;
+    sine = half_angle * (1.0f - square * sine);
+    floatv cosine = 1.0f / 3628800 - square * (1.0f / 479001600);
+    cosine = 1.0f / 40320 - square * cosine;
+    cosine = 1.0f / 720 - square * cosine;
+    cosine = 1.0f / 24 - square * cosine;
+    cosine = 0.5f - square * cosine;
+    cosine = 1.0f - square * cosine;
+    return make_complexv(cosine * cosine - sine * sine, 2.0f * sine * cosine);
+}

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <reconcl/holo/carrier.hpp>
+#include <reconcl/holo/propagator.hpp>
+#include <reconcl/holo/unwrap.hpp>
+
+#include <cstdint>
+
+namespace reconcl::holo {
+
+/// How frames I give the field U at the sensor. B is the same of a background, if there is one.
+enum class Recording {
+    /// U = I / B, or I over its mean. It holds the twin image too.
+    in_line,
+    /// U is the sideband at the carrier, over that of the background.
+    off_axis,
+    /// Frame k is a + 2 Re(U exp(-i step[k])), which is fitted by least squares; then U / B.
+    phase_shifted,
+    /// U itself as pairs of floats, over B.
+    field,
+};
+
+/// 0, 2 pi / count, 4 pi / count, ...
+[[nodiscard]] std::vector<double> even_phase_steps(std::size_t count);
+
+struct ReconstructorOptions {
+    Recording recording = Recording::in_line;
+    /// By default the reference wave goes on beyond the sensor, so that its edge does not ring.
+    PropagatorOptions propagation{.boundary = Boundary::uniform, .relative_phase = true};
+    Output output = Output::complex;
+    bool unwrap = true; ///< Of Output::phase.
+    std::size_t unwrap_iterations = PhaseUnwrapper::default_iterations;
+
+    /// In line: rounds between the sensor, whose amplitude is known, and the object, which cannot
+    /// amplify light. They remove the twin image (Latychevskaia and Fink, Phys. Rev. Lett. 98,
+    /// 233901, 2007).
+    std::size_t twin_iterations = 0;
+
+    std::optional<Carrier> carrier; ///< Off axis. find_carrier() gives it.
+    double sideband_radius = 0.5;   ///< Off axis, as a fraction of the carrier's frequency.
+
+    std::vector<double> phase_steps; ///< The reference's phase in each frame, in radians.
+
+    /// The samples of one hologram of `shape`: all of its frames, or a field's pairs.
+    [[nodiscard]] std::size_t samples_per_hologram(const Shape& shape) const;
+};
+
+/// Turns hologram after hologram of one size into images at any distances. A distance is the one
+/// by which the sensor's field is propagated, so an object upstream lies at a negative one.
+class Reconstructor {
+public:
+    /// `background` is a hologram without the object, or empty.
+    Reconstructor(const Context& context, const Shape& shape, const Optics& optics,
+                  const ReconstructorOptions& options = {}, View<const float> background = {});
+
+    /// Takes one hologram, as the camera gives it.
+    void load(View<const std::uint8_t> hologram);
+    void load(View<const std::uint16_t> hologram);
+    void load(View<const float> hologram);
+
+    /// Writes floats_per_pixel(options.output) floats for each pixel.
+    void plane(double distance, View<float> image);
+
+    /// The propagator with the sensor's field loaded, for Autofocus and output_pitch().
+    [[nodiscard]] Propagator& propagator();
+
+    [[nodiscard]] std::size_t memory_bytes() const;
+
+    Reconstructor(Reconstructor&& other) noexcept;
+    Reconstructor& operator=(Reconstructor&& other) noexcept;
+    ~Reconstructor();
+
+private:
+    class Plan;
+    std::unique_ptr<Plan> plan_;
+};
+
+} // namespace reconcl::holo

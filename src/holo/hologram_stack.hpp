@@ -1,0 +1,29 @@
+#pragma once
+
+#include <reconcl/holo/reconstruct.hpp>
+
+namespace reconcl::holo::detail {
+
+/// A stack's frames, counted and read as holograms.
+class HologramStack {
+public:
+    /// `name` is what messages call the stack.
+    HologramStack(StackReader& reader, const ReconstructOptions& options, std::string_view name);
+
+    [[nodiscard]] std::size_t count() const { return count_; }
+    [[nodiscard]] const Shape& image_shape() const { return shape_; }
+    /// The floats of one hologram with all its channels.
+    [[nodiscard]] std::size_t hologram_size() const { return channels_ * steps_ * frame_size_; }
+
+    /// Lays a hologram out as (channel, phase step, y, x).
+    void read(std::size_t hologram, std::span<float> samples) const;
+    [[nodiscard]] std::vector<float> read_mean() const;
+
+private:
+    StackReader* reader_;
+    std::string_view name_;
+    Shape shape_;
+    std::size_t channels_, steps_, frame_size_, count_;
+};
+
+} // namespace reconcl::holo::detail

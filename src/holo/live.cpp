@@ -1,0 +1,97 @@
+#include <reconcl/holo/live.hpp>
+
+#include "runtime/fail.hpp"
+
+#include <cstring>
+#include <future>
+
+namespace reconcl::holo {
+
+/// One frame's way through a context.
+class LiveReconstructor::Slot {
+public:
+    Slot(const Context& context, const Shape& shape, const Optics& optics,
+         const ReconstructorOptions& options, std::span<const float> background)
+        : context_(context),
+          reconstructor_(context, shape, optics, options, context.upload(background)),
+          hologram_(context.allocate_staged<std::uint16_t>(options.samples_per_hologram(shape))),
+          image_(context.allocate_staged<float>(element_count(shape) *
+                                                floats_per_pixel(options.output))) {}
+
+    template <class Sample> void start(std::span<const Sample> hologram, double distance) {
+        require_size("LiveReconstructor: the hologram", hologram.size(), hologram_.host().size());
+        std::memcpy(hologram_.host().data(), hologram.data(), hologram.size_bytes());
+        work_ = std::async(std::launch::async, [this, distance, bytes = hologram.size_bytes()] {
+            const View<std::byte> device = hologram_.device().as<std::byte>().first(bytes);
+            context_.upload(std::as_bytes(hologram_.host()).first(bytes), device);
+            reconstructor_.load(View<const Sample>(device.as<Sample>()));
+            reconstructor_.plane(distance, image_.device());
+            context_.download(image_.device(), image_.host());
+        });
+    }
+
+    std::span<const float> finish() {
+        work_.get();
+        return image_.host();
+    }
+
+    [[nodiscard]] std::size_t memory_bytes() {
+        return reconstructor_.memory_bytes() + hologram_.host().size_bytes() +
+               image_.host().size_bytes();
+    }
+
+private:
+    Context context_;
+    Reconstructor reconstructor_;
+    StagedArray<std::uint16_t> hologram_;
+    StagedArray<float> image_;
+    std::future<void> work_; // Last, so that it waits for its thread before the rest is destroyed.
+};
+
+LiveReconstructor::LiveReconstructor(const std::vector<Context>& contexts, const Shape& shape,
+                                     const Optics& optics, const ReconstructorOptions& options,
+                                     std::span<const float> background) {
+    require(!contexts.empty(), "LiveReconstructor: the list of contexts is empty");
+    for (const Context& context : contexts) {
+        for (std::size_t earlier = 0; earlier < slots_.size(); ++earlier) {
+            require(&contexts[earlier].backend() != &context.backend(),
+                    "LiveReconstructor: copies of a context share one queue; open each on its own");
+        }
+        slots_.push_back(std::make_unique<Slot>(context, shape, optics, options, background));
+    }
+}
+
+LiveReconstructor::LiveReconstructor(LiveReconstructor&& other) noexcept = default;
+LiveReconstructor& LiveReconstructor::operator=(LiveReconstructor&& other) noexcept = default;
+LiveReconstructor::~LiveReconstructor() = default;
+
+template <class Sample>
+void LiveReconstructor::start(std::span<const Sample> hologram, double distance) {
+    require(!is_full(), "LiveReconstructor: all {} contexts hold a frame; pop one first",
+            slots_.size());
+    slots_[pushed_ % slots_.size()]->start(hologram, distance);
+    ++pushed_;
+}
+
+void LiveReconstructor::push(std::span<const std::uint8_t> hologram, double distance) {
+    start(hologram, distance);
+}
+
+void LiveReconstructor::push(std::span<const std::uint16_t> hologram, double distance) {
+    start(hologram, distance);
+}
+
+std::span<const float> LiveReconstructor::pop() {
+    require(pending() > 0, "LiveReconstructor: no frame is pending");
+    return slots_[popped_++ % slots_.size()]->finish();
+}
+
+std::size_t LiveReconstructor::memory_bytes() const {
+    std::size_t bytes = 0;
+    for (const auto& slot : slots_) {
+        bytes += slot->memory_bytes();
+    }
+    return bytes;
+}
+
+} // namespace reconcl::holo

@@ -1,0 +1,168 @@
+#include <reconcl/holo/reconstructor.hpp>
+
+#include "holo/checks.hpp"
+#include "holo/sensor.hpp"
+#include "holo/twin_removal.hpp"
+#include "runtime/planning.hpp"
+
+#include <numbers>
+
+namespace reconcl::holo {
+namespace {
+
+const ReconstructorOptions& checked(const ReconstructorOptions& options) {
+    const bool is_shifted = options.recording == Recording::phase_shifted;
+    require(!is_shifted || options.phase_steps.size() >= 3,
+            "phase shifting needs 3 or more steps, not {}", options.phase_steps.size());
+    require(is_shifted || options.phase_steps.empty(),
+            "phase steps belong to a phase-shifted recording");
+    require((options.recording == Recording::off_axis) == options.carrier.has_value(),
+            "an off-axis recording needs a carrier, and no other takes one");
+    require(
+        options.twin_iterations == 0 ||
+            (options.recording == Recording::in_line && options.propagation.relative_phase &&
+             options.propagation.method != Method::fresnel_single_fft),
+        "twin-image removal is for in-line holograms, by a transfer function with relative phase");
+    return options;
+}
+
+/// The numerical aperture that keeps the sideband, and reaches at most half-way to its conjugate.
+double sideband_aperture(const Optics& optics, const ReconstructorOptions& options) {
+    const auto [x, y] = *options.carrier;
+    const auto size_of = [&](double multiple) {
+        return std::hypot(std::remainder(multiple * x, 1.0) / optics.pitch.x,
+                          std::remainder(multiple * y, 1.0) / optics.pitch.y);
+    };
+    require(size_of(2) > 0 && std::max(std::abs(x), std::abs(y)) < 1,
+            "the carrier ({}, {}) must be in cycles per pixel, and apart from its own conjugate", x,
+            y);
+    require(options.sideband_radius > 0 && options.sideband_radius < 1,
+            "the sideband's radius is a fraction of the carrier between 0 and 1, not {}",
+            options.sideband_radius);
+    const double aperture =
+        optics.wavelength * std::min(options.sideband_radius * size_of(1), size_of(2) / 2);
+    return std::min(aperture, options.propagation.aperture.value_or(aperture));
+}
+
+PropagatorOptions propagation_of(const Optics& optics, const ReconstructorOptions& options) {
+    PropagatorOptions propagation = options.propagation;
+    // A single FFT lays the orders side by side, so it needs no filter.
+    if (options.carrier && propagation.method != Method::fresnel_single_fft) {
+        propagation.aperture = sideband_aperture(detail::checked(optics), options);
+    }
+    return propagation;
+}
+
+} // namespace
+
+std::vector<double> even_phase_steps(std::size_t count) {
+    std::vector<double> steps(count);
+    for (std::size_t k = 0; k < count; ++k) {
+        steps[k] = 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(count);
+    }
+    return steps;
+}
+
+std::size_t ReconstructorOptions::samples_per_hologram(const Shape& shape) const {
+    return element_count(shape) *
+           (recording == Recording::field ? 2 : std::max<std::size_t>(phase_steps.size(), 1));
+}
+
+class Reconstructor::Plan {
+public:
+    Plan(const Context& context, const Shape& shape, const Optics& optics,
+         const ReconstructorOptions& options, View<const float> background)
+        : options_(checked(options)), size_(detail::checked_image(shape)),
+          propagator_(context, shape, optics, propagation_of(optics, options)) {
+        if (options.recording != Recording::field || !background.empty()) {
+            sensor_.emplace(context, shape, options);
+        }
+        if (!background.empty()) {
+            set_background(background);
+        }
+        if (options.output == Output::phase && options.unwrap) {
+            unwrapper_.emplace(context, shape, options.unwrap_iterations);
+            work_ = context.allocate<Complex>(size_.pixels());
+        }
+        if (options.twin_iterations > 0) {
+            twin_removal_.emplace(context, size_, options.twin_iterations);
+        }
+    }
+
+    void load(detail::Frames hologram) {
+        require_size("Reconstructor: the hologram", hologram.bytes.size() / hologram.sample_bytes,
+                     options_.samples_per_hologram(propagator_.shape()));
+        require(options_.recording != Recording::field || hologram.sample_bytes == sizeof(float),
+                "Reconstructor: a field is pairs of floats, not integers");
+        if (sensor_) {
+            sensor_->load(hologram);
+        }
+        propagator_.load(sensor_ ? sensor_->field() : hologram.bytes.as<Complex>());
+        is_loaded_ = true;
+        holds_estimate_ = false;
+    }
+
+    Propagator& at_sensor() {
+        if (std::exchange(holds_estimate_, false)) {
+            propagator_.load(sensor_->field());
+        }
+        return propagator_;
+    }
+
+    void plane(double distance, View<float> image) {
+        at_sensor();
+        if (twin_removal_) {
+            holds_estimate_ = is_loaded_;
+            twin_removal_->run(propagator_, sensor_->field(), distance);
+        }
+        if (unwrapper_) {
+            propagator_.plane(distance, work_);
+            unwrapper_->unwrap(View<const Complex>(work_), image);
+        } else {
+            propagator_.plane(distance, options_.output, image);
+        }
+    }
+
+    [[nodiscard]] std::size_t memory_bytes() const {
+        return propagator_.memory_bytes() + bytes_of(work_) +
+               (sensor_ ? sensor_->memory_bytes() : 0) +
+               (twin_removal_ ? twin_removal_->memory_bytes() : 0) +
+               (unwrapper_ ? unwrapper_->memory_bytes() : 0);
+    }
+
+private:
+    void set_background(View<const float> background) {
+        require_size("Reconstructor: the background", background.size(),
+                     options_.samples_per_hologram(propagator_.shape()));
+        require(!options_.carrier || options_.propagation.method != Method::fresnel_single_fft,
+                "an off-axis background needs a transfer function, not Fresnel by single FFT");
+        sensor_->set_background(background, propagator_);
+    }
+
+    ReconstructorOptions options_;
+    detail::ImageSize size_;
+    Propagator propagator_;
+    std::optional<detail::Sensor> sensor_;
+    std::optional<PhaseUnwrapper> unwrapper_;
+    std::optional<detail::TwinRemoval> twin_removal_;
+    Array<Complex> work_;
+    bool is_loaded_ = false;
+    bool holds_estimate_ = false; ///< In the propagator, in place of the sensor's field.
+};
+
+Reconstructor::Reconstructor(const Context& context, const Shape& shape, const Optics& optics,
+                             const ReconstructorOptions& options, View<const float> background)
+    : plan_(std::make_unique<Plan>(context, shape, optics, options, background)) {}
+
+Reconstructor::Reconstructor(Reconstructor&& other) noexcept = default;
+Reconstructor& Reconstructor::operator=(Reconstructor&& other) noexcept = default;
+Reconstructor::~Reconstructor() = default;
+
+void Reconstructor::load(View<const std::uint8_t> hologram) { plan_->load(hologram); }
+void Reconstructor::load(View<const std::uint16_t> hologram) { plan_->load(hologram); }
+void Reconstructor::load(View<const float> hologram) { plan_->load(hologram); }
+void Reconstructor::plane(double distance, View<float> image) { plan_->plane(distance, image); }
+Propagator& Reconstructor::propagator() { return plan_->at_sensor(); }
+std::size_t Reconstructor::memory_bytes() const { return plan_->memory_bytes(); }
+
+} // namespace reconcl::holo

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "holo/pixel_kernels.hpp"
+
+#include <reconcl/holo/propagator.hpp>
+
+namespace reconcl::holo::detail {
+
+/// Finds the phase that an in-line hologram lacks, by going to the object and back with what is
+/// known imposed at each end.
+class TwinRemoval {
+public:
+    TwinRemoval(const Context& context, ImageSize size, std::size_t iterations);
+
+    /// `propagator` has `hologram` loaded before, and the field at the sensor afterwards.
+    void run(Propagator& propagator, View<const Complex> hologram, double distance);
+
+    [[nodiscard]] std::size_t memory_bytes() const;
+
+private:
+    ImageSize size_;
+    std::size_t iterations_;
+    PixelProgram program_;
+    Kernel forbid_gain_, impose_intensity_;
+    Array<Complex> field_, previous_object_;
+};
+
+} // namespace reconcl::holo::detail

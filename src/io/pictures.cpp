@@ -1,0 +1,171 @@
+// PNG, JPEG and BMP files, as cameras save their frames. Samples are taken as stored.
+#include "io/file_array.hpp"
+#include "io/formats.hpp"
+#include "io/input_file.hpp"
+
+#include <stb_image.h>
+
+#include <algorithm>
+
+namespace reconcl::io {
+namespace {
+
+/// A file's bytes for the decoder, which would take a missing end as black pixels.
+class Source {
+public:
+    explicit Source(std::string_view bytes) : rest_(bytes) {}
+
+    [[nodiscard]] bool ran_out() const { return ran_out_; }
+
+    static int read(void* self, char* destination, int wanted) {
+        Source& source = *static_cast<Source*>(self);
+        source.ran_out_ = source.ran_out_ || (source.rest_.empty() && wanted > 0);
+        const auto count = static_cast<int>(source.rest_.copy(destination, wanted));
+        skip(self, count);
+        return count;
+    }
+
+    static void skip(void* self, int count) {
+        std::string_view& rest = static_cast<Source*>(self)->rest_;
+        rest.remove_prefix(std::min<std::size_t>(count, rest.size()));
+    }
+
+    static int at_end(void* self) { return static_cast<Source*>(self)->rest_.empty() ? 1 : 0; }
+
+private:
+    std::string_view rest_;
+    bool ran_out_ = false;
+};
+
+class Picture {
+public:
+    explicit Picture(const Path& path) {
+        InputFile file(path);
+        const std::string bytes = file.read_string(0, file.size());
+        // The decoder guesses at other formats, some of which have no signature.
+        if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xff\xd8") &&
+            !bytes.starts_with("BM")) {
+            refuse(path, "it is not a PNG, JPEG or BMP picture");
+        }
+        constexpr stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};
+        Source header(bytes);
+        is_wide_ = stbi_is_16_bit_from_callbacks(&callbacks, &header) != 0;
+        Source source(bytes);
+        if (is_wide_) {
+            samples_.reset(
+                stbi_load_16_from_callbacks(&callbacks, &source, &width_, &height_, &stride_, 0));
+        } else {
+            samples_.reset(
+                stbi_load_from_callbacks(&callbacks, &source, &width_, &height_, &stride_, 0));
+        }
+        if (source.ran_out()) {
+            refuse(path, "the picture is cut short");
+        }
+        if (!samples_) {
+            const char* reason = stbi_failure_reason();
+            refuse(path, "the picture cannot be decoded ({})", reason != nullptr ? reason : "");
+        }
+    }
+
+    [[nodiscard]] Shape shape() const {
+        return {static_cast<std::size_t>(height_), static_cast<std::size_t>(width_)};
+    }
+
+    [[nodiscard]] bool is_grey() const {
+        const std::size_t pixels = stride_ < 3 ? 0 : element_count(shape());
+        for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+            if (at(pixel, 1) != at(pixel, 0) || at(pixel, 2) != at(pixel, 0)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void copy_rows(std::size_t channel, Range rows, std::span<float> block) const {
+        std::size_t pixel = rows.first * width_;
+        for (float& sample : block) {
+            sample = at(pixel++, stride_ < 3 ? 0 : channel);
+        }
+    }
+
+private:
+    [[nodiscard]] std::uint16_t at(std::size_t pixel, std::size_t channel) const {
+        const std::size_t index = pixel * stride_ + channel;
+        return is_wide_ ? static_cast<const stbi_us*>(samples_.get())[index]
+                        : static_cast<const stbi_uc*>(samples_.get())[index];
+    }
+
+    std::unique_ptr<void, void (*)(void*)> samples_{nullptr, stbi_image_free};
+    int width_ = 0;
+    int height_ = 0;
+    int stride_ = 0; ///< The samples of one pixel, alpha included.
+    bool is_wide_ = false;
+};
+
+/// A file is decoded when it is read, and kept until another is.
+class PictureReader final : public FileReader {
+public:
+    PictureReader(const Path& path, const Shape& shape, std::vector<Path> files, Picture first)
+        : FileReader(path, {shape, SampleKind::integer}), files_(std::move(files)),
+          channels_(stack_shape().frames / files_.size()), picture_(std::move(first)) {}
+
+private:
+    void read_numbers(Range frames, Range rows, std::span<float> block) override {
+        for (std::size_t frame = frames.first; frame < frames.stop; ++frame) {
+            if (frame / channels_ != decoded_) {
+                decode(frame / channels_);
+            }
+            picture_.copy_rows(frame % channels_, rows, frame_in(block, frames, frame));
+        }
+    }
+
+    void decode(std::size_t file) {
+        Picture next(files_[file]);
+        require_alike(path(), files_[file].filename().string(), {next.shape()},
+                      files_.front().filename().string(), {picture_.shape()});
+        if (channels_ == 1 && !next.is_grey()) {
+            refuse(files_[file], "it is in colour, but the folder's first picture is grey");
+        }
+        picture_ = std::move(next);
+        decoded_ = file;
+    }
+
+    std::vector<Path> files_;
+    std::size_t channels_;
+    Picture picture_;
+    std::size_t decoded_ = 0;
+};
+
+std::unique_ptr<ArrayReader> open_files(const Path& path, Shape shape, std::vector<Path> files) {
+    Picture first(files.front());
+    if (!first.is_grey()) {
+        shape.push_back(3);
+    }
+    for (const std::size_t size : first.shape()) {
+        shape.push_back(size);
+    }
+    return std::make_unique<PictureReader>(path, shape, std::move(files), std::move(first));
+}
+
+} // namespace
+
+bool is_picture_name(const Path& path) {
+    const Format* format = find_format(path);
+    return format != nullptr && format->open == open_picture &&
+           !path.filename().string().starts_with('.');
+}
+
+std::unique_ptr<ArrayReader> open_picture(const Path& path) { return open_files(path, {}, {path}); }
+
+std::unique_ptr<ArrayReader> open_pictures(const Path& folder, std::vector<Path> files) {
+    for (const Path& file : files) {
+        if (file.extension() != files.front().extension()) {
+            refuse(folder, "{} and {} are of different formats; keep only the frames in the folder",
+                   files.front().filename().string(), file.filename().string());
+        }
+    }
+    const Shape stack{files.size()};
+    return open_files(folder, stack, std::move(files));
+}
+
+} // namespace reconcl::io
