@@ -1,5 +1,6 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLBlast CONFIG REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(OpenCL 1.2 REQUIRED)
 find_package(Threads REQUIRED)
 find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
@@ -16,12 +17,13 @@ add_custom_command(OUTPUT embedded_files.cpp
 
 reconcl_library(reconcl reconcl)
 reconcl_sources(reconcl runtime runtime/opencl core operators operators/nufft operators/wavelet
-                solvers ct mri holo diagnostics diagnostics/families)
+                solvers ct mri mri/calibration holo diagnostics diagnostics/families)
 target_sources(reconcl PRIVATE embedded_files.cpp)
 target_include_directories(reconcl SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
 target_link_libraries(reconcl PRIVATE
   clblast fmt::fmt OpenCL::OpenCL Threads::Threads
   $<BUILD_INTERFACE:Boost::headers>
+  $<BUILD_INTERFACE:Eigen3::Eigen>
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(reconcl PRIVATE
   RECONCL_VERSION="${PROJECT_VERSION}"

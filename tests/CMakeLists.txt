@@ -65,6 +65,8 @@ reconcl_tests(solvers PROFILES cpu gpu)
 
 reconcl_tests(ct PROFILES cpu gpu)
 
+reconcl_tests(mri_calibration PROFILES cpu gpu)
+
 reconcl_tests(ct_iterative PROFILES cpu gpu)
 
 if(RECONCL_BUILD_IO)

@@ -10,6 +10,9 @@ std::span<const Family> families() {
         cone_family(),     ct_rows_family(),
         wavelet_family(),  angular_spectrum_family(),
         holo_family(),
+        peak_family(),     fft_family(),         vector_family(),      operators_family(),
+        gridding_family(), calibration_family(), backproject_family(), cone_family(),
+        ct_rows_family(),  wavelet_family(),
     };
     return all;
 }

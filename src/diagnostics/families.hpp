@@ -10,6 +10,7 @@ namespace reconcl::diagnostics {
 [[nodiscard]] Family vector_family();
 [[nodiscard]] Family operators_family();
 [[nodiscard]] Family gridding_family();
+[[nodiscard]] Family calibration_family();
 [[nodiscard]] Family backproject_family();
 [[nodiscard]] Family cone_family();
 [[nodiscard]] Family ct_rows_family();

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/fft.hpp>
 #include <reconcl/shape.hpp>
 
+#include <memory>
 #include <span>
 #include <vector>
 
 namespace reconcl::mri {
+
+struct CalibrationSchedule;
 
 /// Makes new coils from old ones: new[o] = sum over i of values[o * inputs + i] old[i].
 struct CoilMatrix {
@@ -38,8 +42,14 @@ public:
     /// The two do not overlap.
     void run(View<const Complex> data, View<Complex> mixed) const;
 
+    [[nodiscard]] std::size_t memory_bytes() const { return matrix_.bytes().size; }
+
 private:
-    Context context_;
+    std::shared_ptr<const CalibrationSchedule> schedule_;
+    std::size_t outputs_;
+    std::size_t inputs_;
+    Array<Complex> matrix_;
+    Kernel kernel_;
 };
 
 /// Shortens Cartesian readouts, (line, sample), to those of the central `kept` pixels of their
@@ -51,8 +61,14 @@ public:
     /// Uses `readouts` as work space, and leaves it changed.
     void run(View<Complex> readouts, View<Complex> cropped);
 
+    [[nodiscard]] std::size_t memory_bytes() const;
+
 private:
-    Context context_;
+    std::size_t samples_;
+    Fft long_fft_, short_fft_;
+    Array<Complex> factors_;
+    Grid grid_;
+    Kernel kernel_;
 };
 
 } // namespace reconcl::mri

@@ -1,0 +1,65 @@
+// Products of complex lanes, and inner products that a work-group shares. A CPU has wide LANES and
+// a GROUP of one; a GPU has one lane and a GROUP that is a power of two.
+
+#include "core/complex_lanes.cl"
+
+DEVICE complexv zero_lanes(void) { return make_complexv((floatv)(0.0f), (floatv)(0.0f)); }
+
+DEVICE complexv lanes_of(float2 a) { return make_complexv((floatv)(a.x), (floatv)(a.y)); }
+
+DEVICE complexv scaled_lanes(complexv a, floatv scale) {
+    return make_complexv(a.re * scale, a.im * scale);
+}
+
+DEVICE floatv squared_lanes(complexv a) { return a.re * a.re + a.im * a.im; }
+
+// sum + a * b. The brackets keep the products out of the chain that a running sum waits for.
+DEVICE complexv add_product(complexv sum, complexv a, complexv b) {
+    return make_complexv(sum.re + (a.re * b.re - a.im * b.im),
+                         sum.im + (a.re * b.im + a.im * b.re));
+}
+
+// sum + conj(a) * b
+DEVICE complexv add_conjugate_product(complexv sum, complexv a, complexv b) {
+    return add_product(sum, make_complexv(a.re, -a.im), b);
+}
+
+DEVICE complexv load_at(GLOBAL const float2* values, index_t first, int count) {
+    return load_complex_lanes((GLOBAL const float*)(values + first), min(count, LANES));
+}
+
+DEVICE void store_at(complexv value, GLOBAL float2* values, index_t first, int count) {
+    store_complex_lanes(value, (GLOBAL float*)(values + first), min(count, LANES));
+}
+
+// Adds this work-item's share of the sum of conj(a[i]) b[i].
+DEVICE complexv add_inner_product(complexv sum, GLOBAL const float2* a, GLOBAL const float2* b,
+                                  int length) {
+    for (int i = local_id(0) * LANES; i < length; i += GROUP * LANES) {
+        sum = add_conjugate_product(sum, load_at(a, i, length - i), load_at(b, i, length - i));
+    }
+    return sum;
+}
+
+// The total of all work-items' shares, in a fixed order. `shares` has GROUP elements.
+DEVICE float2 group_total(complexv share, LOCAL_POINTER float2* shares) {
+    float re[LANES];
+    float im[LANES];
+    store_lanes(share.re, re);
+    store_lanes(share.im, im);
+    float2 total = make_float2(0.0f, 0.0f);
+    for (int lane = 0; lane < LANES; ++lane) {
+        total = total + make_float2(re[lane], im[lane]);
+    }
+    shares[local_id(0)] = total;
+#if GROUP > 1
+    for (int stride = GROUP / 2; stride > 0; stride /= 2) {
+        local_barrier();
+        if (local_id(0) < stride) {
+            shares[local_id(0)] = shares[local_id(0)] + shares[local_id(0) + stride];
+        }
+    }
+    local_barrier();
+#endif
+    return shares[0];
+}

@@ -1,0 +1,105 @@
+#include "mri/calibration/eigenmaps.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+namespace reconcl::mri {
+namespace {
+
+/// The twin of Lines in cl/calibration/eigenmaps.cl.
+struct Lines {
+    std::uint64_t voxels;
+    int width, lags, coils, sets;
+    float crop;
+    int padding;
+};
+
+/// The matrix elements in a GPU group's local memory: one voxel of 64 coils, or four of 32.
+constexpr std::size_t matrix_room = 2176;
+
+std::vector<Complex> lag_phases(std::size_t window, std::size_t size) {
+    const std::size_t center = size / 2;
+    std::vector<Complex> phases;
+    for (int lag = 1 - to_int(window); lag < to_int(window); ++lag) {
+        for (int position = -to_int(center); position < to_int(size - center); ++position) {
+            phases.emplace_back(
+                std::polar(1.0, 2 * std::numbers::pi * lag * position / static_cast<double>(size)));
+        }
+    }
+    return phases;
+}
+
+/// A voxel's work grows with the pairs of coils, so more than 16 coils get shorter launches.
+std::size_t lines_per_launch(const EspiritLayout& layout, const CalibrationSchedule& schedule) {
+    const std::size_t voxels = schedule.launch_voxels / ceil_div(layout.pairs(), 136);
+    return std::clamp<std::size_t>(voxels / layout.image[2], 1,
+                                   std::min<std::size_t>(layout.image[1], 4096));
+}
+
+} // namespace
+
+Eigenmaps::Eigenmaps(const Context& context, const EspiritLayout& layout)
+    : context_(context), layout_(layout), schedule_(context),
+      lines_at_once_(lines_per_launch(layout, schedule_)),
+      plane_(context.allocate<Complex>(layout.lags(1) * layout.lags(2) * layout.pairs())),
+      lines_(context.allocate<Complex>(lines_at_once_ * layout.lags(2) * layout.pairs())),
+      references_(context.allocate<Complex>(layout.options.sets * layout.coils)) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        phases_.at(axis) = context.upload(lag_phases(layout.window[axis], layout.image[axis]));
+    }
+    const std::string name = schedule_.group == 1 ? "lanes" : "teams";
+    const Program program = schedule_.program(context, "calibration/eigenmaps_" + name + ".cl",
+                                              {{"MOST_COILS", Espirit::most_coils},
+                                               {"MOST_SETS", EspiritLayout::most_sets},
+                                               {"MOST_LAGS", 2 * EspiritLayout::widest_kernel - 1},
+                                               {"MATRIX_ROOM", matrix_room}});
+    sum_lags_ = program.kernel("sum_lags");
+    solve_ = program.kernel("solve_" + name);
+}
+
+void Eigenmaps::sum_lags(std::size_t axis, View<const Complex> terms, Range positions,
+                         View<Complex> sums) {
+    const std::size_t length = terms.size() / layout_.lags(axis);
+    sum_lags_(schedule_.lanes_for(length, positions.size()), terms, phases_.at(axis), sums,
+              to_int(length), to_int(layout_.lags(axis)), to_int(layout_.image[axis]),
+              to_int(positions.first));
+}
+
+void Eigenmaps::solve(std::size_t lines, View<Complex> maps) {
+    const std::size_t width = layout_.image[2];
+    const Lines sizes{.voxels = element_count(layout_.image),
+                      .width = to_int(width),
+                      .lags = to_int(layout_.lags(2)),
+                      .coils = to_int(layout_.coils),
+                      .sets = to_int(layout_.options.sets),
+                      .crop = static_cast<float>(layout_.options.crop)};
+    if (schedule_.group == 1) {
+        solve_(schedule_.lanes_for(width, lines), lines_, phases_[2], references_, maps, sizes);
+        return;
+    }
+    const std::size_t teams =
+        std::min(schedule_.group / layout_.coils, matrix_room / layout_.pairs());
+    solve_(schedule_.groups(ceil_div(width, teams), lines), lines_, phases_[2], references_, maps,
+           sizes, to_int(teams));
+}
+
+void Eigenmaps::run(View<const Complex> lags, std::span<const Complex> references,
+                    View<Complex> maps) {
+    context_.upload(references, references_.view());
+    const Shape& image = layout_.image;
+    for (std::size_t z = 0; z < image[0]; ++z) {
+        sum_lags(0, lags, {z, z + 1}, plane_);
+        for (std::size_t y = 0; y < image[1]; y += lines_at_once_) {
+            const Range lines{y, std::min(y + lines_at_once_, image[1])};
+            sum_lags(1, plane_, lines, lines_);
+            const std::size_t first = (z * image[1] + y) * image[2];
+            solve(lines.size(), maps.subview(first, maps.size() - first));
+        }
+    }
+}
+
+std::size_t Eigenmaps::memory_bytes() const {
+    return bytes_of(phases_[0], phases_[1], phases_[2], plane_, lines_, references_);
+}
+
+} // namespace reconcl::mri

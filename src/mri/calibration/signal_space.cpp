@@ -1,0 +1,149 @@
+#include "mri/calibration/signal_space.hpp"
+
+#include "mri/calibration/eigensystems.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace reconcl::mri {
+namespace {
+
+/// The steps between two looks at the process, and the number that each look takes in.
+constexpr std::size_t tail = 8;
+
+/// Each set of maps needs about two kernels for each tap, and two more cover the edge of the
+/// spectrum. Whatever is still strong after so many steps is noise.
+std::size_t signal_steps(const EspiritLayout& layout) {
+    return (3 + layout.options.sets) * layout.taps() + 2 * tail;
+}
+
+/// A fixed unit vector with a share of every eigenvector: a chirp.
+std::vector<Complex> first_vector(std::size_t length) {
+    std::vector<Complex> vector;
+    for (std::size_t i = 0; i < length; ++i) {
+        vector.emplace_back(std::polar(1 / std::sqrt(length), static_cast<double>(i * i)));
+    }
+    return vector;
+}
+
+} // namespace
+
+SignalSpace::SignalSpace(const Context& context, const EspiritLayout& layout)
+    : context_(context), layout_(layout), schedule_(context), length_(layout.coils * layout.taps()),
+      most_steps_(std::min(length_, signal_steps(layout))),
+      program_(schedule_.program(context, "calibration/signal_space.cl")),
+      covariance_(context, layout, program_),
+      basis_(context.allocate<Complex>((most_steps_ + 1) * length_)),
+      overlaps_(context.allocate<Complex>(2 * most_steps_)),
+      kernels_(context.allocate<Complex>(round_up(most_steps_, schedule_.lanes) * length_)),
+      entries_(context.allocate<float>(2 * most_steps_)),
+      weights_(context.allocate<float>(round_up(most_steps_, schedule_.lanes) * most_steps_)),
+      find_overlaps_(program_.kernel("find_overlaps")),
+      remove_overlaps_(program_.kernel("remove_overlaps")),
+      finish_step_(program_.kernel("finish_step")),
+      combine_basis_(program_.kernel("combine_basis")),
+      correlate_(program_.kernel("correlate_kernels")) {
+    context.upload(first_vector(length_), basis_vector(0));
+}
+
+View<Complex> SignalSpace::basis_vector(std::size_t step) {
+    return basis_.view().subview(step * length_, length_);
+}
+
+void SignalSpace::remove_overlaps(std::size_t count, View<Complex> vector, View<Complex> overlaps) {
+    find_overlaps_(schedule_.groups(count), basis_, vector, overlaps, to_int(length_));
+    remove_overlaps_(schedule_.lanes_for(length_), basis_, overlaps, vector, to_int(length_),
+                     to_int(count));
+}
+
+void SignalSpace::take_step(std::size_t step) {
+    const View<Complex> next = basis_vector(step + 1);
+    covariance_.apply(basis_vector(step), next);
+
+    // In exact arithmetic only the last two vectors overlap it, but rounding brings back the
+    // others. Once the signal is used up, one pass leaves nothing but rounding, so a second must
+    // follow.
+    remove_overlaps(step + 1, next, overlaps_.view().first(most_steps_));
+    remove_overlaps(step + 1, next, overlaps_.view().subview(most_steps_, most_steps_));
+    finish_step_(schedule_.groups(1), next, overlaps_.view().subview(step, 1),
+                 entries_.view().subview(2 * step, 2), to_int(length_));
+}
+
+/// Whether the covariance outside the basis has stayed under the threshold for some steps, by
+/// Gershgorin's bound.
+bool SignalSpace::has_died_away(const Tridiagonal& matrix) const {
+    const auto& [diagonal, neighbours] = matrix;
+    if (diagonal.size() <= tail) {
+        return false;
+    }
+    const double limit = layout_.options.threshold * std::ranges::max(diagonal);
+    for (std::size_t i = diagonal.size() - tail; i < diagonal.size(); ++i) {
+        if (neighbours[i - 1] + diagonal[i] + neighbours[i] > limit) {
+            return false;
+        }
+    }
+    return true;
+}
+
+SignalSpace::Tridiagonal SignalSpace::build_basis() {
+    Tridiagonal matrix;
+    for (std::size_t done = 0; done < most_steps_ && !has_died_away(matrix); done += tail) {
+        const std::size_t count = std::min(tail, most_steps_ - done);
+        for (std::size_t step = done; step < done + count; ++step) {
+            take_step(step);
+        }
+        const auto entries = context_.download(entries_.view().subview(2 * done, 2 * count));
+        for (std::size_t i = 0; i < count; ++i) {
+            matrix.diagonal.push_back(entries[2 * i]);
+            matrix.neighbours.push_back(entries[2 * i + 1]);
+        }
+    }
+    return matrix;
+}
+
+/// The largest eigenvalue that the noise gives, if only noise is left and it has not died away.
+/// For m windows of n values with variance s, step j leaves s (m + n - 2 j) on the diagonal, and
+/// the eigenvalues end at s (sqrt(m) + sqrt(n))^2.
+double SignalSpace::noise_edge(const Tridiagonal& matrix) const {
+    const std::size_t steps = matrix.diagonal.size();
+    const std::size_t windows = layout_.windows();
+    if (steps < signal_steps(layout_) || steps > windows || has_died_away(matrix)) {
+        return 0;
+    }
+    const double level =
+        std::accumulate(matrix.diagonal.end() - tail, matrix.diagonal.end(), 0.0) / tail;
+    const double variance = level / static_cast<double>(windows + length_ - 2 * steps + tail);
+    return variance * std::pow(std::sqrt(windows) + std::sqrt(length_), 2);
+}
+
+std::size_t SignalSpace::run(std::span<const Complex> block, View<Complex> lags) {
+    covariance_.set_block(block);
+    const Tridiagonal matrix = build_basis();
+    const std::size_t steps = matrix.diagonal.size();
+    const Eigensystem<float> system =
+        tridiagonal_eigensystem(matrix.diagonal, std::span(matrix.neighbours).first(steps - 1));
+
+    const double least = std::max(layout_.options.threshold * system.values[0], noise_edge(matrix));
+    const auto rank = static_cast<std::size_t>(
+        std::ranges::count_if(system.values, [&](double value) { return value >= least; }));
+    const std::size_t padded = round_up(std::max<std::size_t>(rank, 1), schedule_.lanes);
+    std::vector<float> weights(steps * padded);
+    for (std::size_t i = 0; i < rank * steps; ++i) {
+        weights[i % steps * padded + i / steps] = system.vectors[i];
+    }
+    context_.upload(weights, weights_.view().first(weights.size()));
+
+    combine_basis_(schedule_.lanes_for(padded, length_), basis_, weights_, kernels_,
+                   to_int(length_), to_int(steps), to_int(padded));
+    correlate_(schedule_.groups(lags.size() / layout_.pairs(), layout_.pairs()), kernels_, lags,
+               to_int(padded), to_int(layout_.window[2]), to_int(layout_.window[1]),
+               to_int(layout_.window[0]));
+    return rank;
+}
+
+std::size_t SignalSpace::memory_bytes() const {
+    return bytes_of(basis_, overlaps_, kernels_, entries_, weights_) + covariance_.memory_bytes();
+}
+
+} // namespace reconcl::mri

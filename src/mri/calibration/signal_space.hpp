@@ -1,0 +1,47 @@
+#pragma once
+
+#include "mri/calibration/schedule.hpp"
+#include "mri/calibration/window_covariance.hpp"
+
+namespace reconcl::mri {
+
+/// The first half of ESPIRiT: the leading eigenvectors of the windows' covariance, its "kernels".
+/// They are a small part of the whole, so the Lanczos process finds them at a small part of the
+/// cost of a singular value decomposition.
+class SignalSpace {
+public:
+    SignalSpace(const Context& context, const EspiritLayout& layout);
+
+    /// From a block of unit norm, gives the Fourier series of the matrix at each voxel as
+    /// (lag z, lag y, lag x, pair of coils). Returns the number of kernels.
+    std::size_t run(std::span<const Complex> block, View<Complex> lags);
+
+    [[nodiscard]] std::size_t memory_bytes() const;
+
+private:
+    /// The covariance in the Lanczos basis. The last neighbour leads out of that basis.
+    struct Tridiagonal {
+        std::vector<float> diagonal;
+        std::vector<float> neighbours;
+    };
+
+    [[nodiscard]] View<Complex> basis_vector(std::size_t step);
+    void remove_overlaps(std::size_t count, View<Complex> vector, View<Complex> overlaps);
+    void take_step(std::size_t step);
+    [[nodiscard]] Tridiagonal build_basis();
+    [[nodiscard]] bool has_died_away(const Tridiagonal& matrix) const;
+    [[nodiscard]] double noise_edge(const Tridiagonal& matrix) const;
+
+    Context context_;
+    EspiritLayout layout_;
+    CalibrationSchedule schedule_;
+    std::size_t length_;
+    std::size_t most_steps_;
+    Program program_;
+    WindowCovariance covariance_;
+    Array<Complex> basis_, overlaps_, kernels_;
+    Array<float> entries_, weights_;
+    Kernel find_overlaps_, remove_overlaps_, finish_step_, combine_basis_, correlate_;
+};
+
+} // namespace reconcl::mri
