@@ -62,9 +62,20 @@ DEVICE floatv clamp_lanes(floatv value, float highest) {
     return positive < highest ? positive : (floatv)highest;
 }
 
-// Where a window starts, from the lowest row that it must hold.
-DEVICE floatv window_start(Slab slab, floatv lowest) {
-    return clamp_lanes(lowest, (float)slab.rows);
+DEVICE floatv clamp_rows(Slab slab, floatv row) { return clamp_lanes(row, (float)slab.rows); }
+
+// A window also holds the fraction at which it starts, the upper neighbour, and rounding.
+DEVICE intv needs_four_vectors(floatv span) { return span + 2.05f > 2.0f * LANES; }
+
+// The first row of a window for `span` rows from `lowest`. It moves down to a whole or half vector
+// if there is room, since a load across two cache lines costs two.
+DEVICE intv window_start(Slab slab, floatv lowest, floatv span) {
+    const floatv room =
+        (needs_four_vectors(span) ? (floatv)(4 * LANES) : (floatv)(2 * LANES)) - span - 1.05f;
+    const intv mask = room >= (float)LANES   ? (intv)-LANES
+                      : room >= 0.5f * LANES ? (intv)(-LANES / 2)
+                                             : (intv)-1;
+    return truncate_lanes(clamp_rows(slab, lowest)) & mask;
 }
 
 DEVICE floatv add_window(floatv sum, const floatv* window, const int vectors, floatv position) {
@@ -114,26 +125,37 @@ DEVICE floatv find_windows(Slab slab, View views, Run run, Windows* windows) {
     const floatv lowest = span < 0.0f ? span : (floatv)0.0f;
     UNROLL
     for (int k = 0; k < VECTORS; ++k) {
-        const floatv start = window_start(slab, at.row + (float)(k * LANES) * at.row_step + lowest);
-        const intv whole = truncate_lanes(start);
+        const floatv start = clamp_rows(slab, at.row + (float)(k * LANES) * at.row_step + lowest);
+        const intv whole = window_start(slab, start, fabs(span));
         store_lanes(left * slab.rows + whole, windows->start[k]);
         store_lanes(start - float_lanes(whole) - lowest, windows->offset[k]);
     }
     return fabs(span);
 }
 
+// What all vectors of a view share.
+typedef struct {
+    floatv left_weight, right_weight, spread;
+} Terms;
+
+DEVICE Terms terms_of(Run run, const Windows* windows, int view) {
+    const Terms terms = {(floatv)(windows->left_weight[view]),
+                         (floatv)(windows->right_weight[view]),
+                         windows->step[view] * float_lanes(lane_indices())};
+    return terms;
+}
+
 // All voxels have the same two columns, which are blended before the rows are picked.
-DEVICE floatv add_view(Slab slab, Run run, const Windows* windows, int view, int k,
+DEVICE floatv add_view(Slab slab, Run run, Terms terms, const Windows* windows, int view, int k,
                        const int vectors, floatv sum) {
     GLOBAL const float* left = run.projections + windows->start[k][view];
     floatv window[4];
     UNROLL
     for (int i = 0; i < vectors; ++i) {
-        window[i] = windows->left_weight[view] * load_lanes(left + i * LANES) +
-                    windows->right_weight[view] * load_lanes(left + slab.rows + i * LANES);
+        window[i] = terms.left_weight * load_lanes(left + i * LANES) +
+                    terms.right_weight * load_lanes(left + slab.rows + i * LANES);
     }
-    return add_window(sum, window, vectors,
-                      windows->offset[k][view] + windows->step[view] * float_lanes(lane_indices()));
+    return add_window(sum, window, vectors, windows->offset[k][view] + terms.spread);
 }
 
 #else
@@ -154,7 +176,7 @@ DEVICE floatv find_windows(Slab slab, View views, Run run, Windows* windows) {
             truncate_lanes(clamp_lanes(a.column < b.column ? a.column : b.column, last));
         const intv right =
             truncate_lanes(clamp_lanes(a.column < b.column ? b.column : a.column, last));
-        const intv row = truncate_lanes(window_start(slab, a.row < b.row ? a.row : b.row));
+        const intv row = window_start(slab, a.row < b.row ? a.row : b.row, fabs(a.row - b.row));
         store_lanes(left * slab.rows + row, windows->start[k]);
         store_lanes(float_lanes(row), windows->row[k]);
         store_lanes(float_lanes(left), windows->column[k]);
@@ -164,10 +186,16 @@ DEVICE floatv find_windows(Slab slab, View views, Run run, Windows* windows) {
     return span;
 }
 
+typedef View Terms;
+
+DEVICE Terms terms_of(Run run, const Windows* windows, int view) {
+    return load_view(run.planes, run.ids[view]);
+}
+
 // Each of the few columns that the voxels cross adds its part to all of them.
-DEVICE floatv add_view(Slab slab, Run run, const Windows* windows, int view, int k,
+DEVICE floatv add_view(Slab slab, Run run, Terms terms, const Windows* windows, int view, int k,
                        const int vectors, floatv sum) {
-    const Landing at = land(slab, load_view(run.planes, run.ids[view]), run.x, run.y,
+    const Landing at = land(slab, terms, run.x, run.y,
                             within_slab(slab, run.z + float_lanes(k * LANES + lane_indices())));
     const floatv position =
         clamp_lanes(at.row - windows->row[k][view], (float)(vectors * LANES) - 1.01f);
@@ -200,10 +228,11 @@ DEVICE void add_views(Slab slab, Run run, const Windows* windows, const int vect
         sums[k] = pixel_sums[k];
     }
     for (int view = 0; view < run.views; ++view) {
+        const Terms terms = terms_of(run, windows, view);
         UNROLL
         for (int k = 0; k < VECTORS; ++k) {
             if (k < run.vectors) {
-                sums[k] = add_view(slab, run, windows, view, k, vectors, sums[k]);
+                sums[k] = add_view(slab, run, terms, windows, view, k, vectors, sums[k]);
             }
         }
         run.projections += slab.columns * slab.rows;
@@ -216,14 +245,10 @@ DEVICE void add_views(Slab slab, Run run, const Windows* windows, const int vect
 
 DEVICE void add_pixel(Slab slab, View views, Run run, floatv* sums) {
     Windows windows;
-    // A window also holds the fraction at which it starts, the upper neighbour, and rounding.
-    const floatv rows = find_windows(slab, views, run, &windows) + 2.05f;
-    if (any_lane(rows > 2.0f * LANES)) {
+    if (any_lane(needs_four_vectors(find_windows(slab, views, run, &windows)))) {
         add_views(slab, run, &windows, 4, sums);
-    } else if (any_lane(rows > 1.0f * LANES)) {
-        add_views(slab, run, &windows, 2, sums);
     } else {
-        add_views(slab, run, &windows, 1, sums);
+        add_views(slab, run, &windows, 2, sums);
     }
 }
 

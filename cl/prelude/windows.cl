@@ -1,4 +1,4 @@
-// A window is one, two or four vectors laid end to end. Picking from it in registers is many times
+// A window is two or four vectors laid end to end. Picking from it in registers is many times
 // faster than a gather. LANES is more than one.
 
 #include "prelude/lanes.cl"
@@ -18,9 +18,6 @@ DEVICE floatv permute_two(floatv low, floatv high, intv indices) {
 
 // Lane i of the result is element indices[i] of the window. `vectors` is a literal at every call.
 DEVICE floatv pick_lanes(const floatv* window, const int vectors, intv indices) {
-    if (vectors == 1) {
-        return permute_lanes(window[0], indices);
-    }
     const floatv low = permute_two(window[0], window[1], indices);
     if (vectors == 2) {
         return low;
