@@ -17,7 +17,7 @@ from measure import BIN, CORES, first_run_seconds, median_seconds, relative_erro
 from numpy.typing import NDArray
 
 WAVELENGTH, PITCH, DISTANCE = 532e-9, 3.45e-6, 20e-3  # As in holo.cpp.
-SHAPES = [(2048, 2048), (1080, 1920), (1023, 1217)]
+SHAPES = [(2048, 2048), (1080, 1920), (1024, 1224), (1023, 1217)]  # The last has a large prime.
 
 
 def figures_of(*words: object) -> dict[str, float]:
@@ -53,7 +53,7 @@ class ScipyRefocuser:
 
 
 def refocus(folder: Path) -> None:
-    print("shape         own ms SciPy ms ratio  own err SciPy err not FFT padded ms far ms peak MB")
+    print("shape         own ms SciPy ms ratio  own err SciPy err not FFT Fft ms padded ms far ms  MB")
     for shape in SHAPES:
         field = random_field(shape)
         np.save(folder / "field.npy", field)
@@ -65,12 +65,13 @@ def refocus(folder: Path) -> None:
         if not max(errors) < 1e-3:
             raise SystemExit(f"{shape}: the errors are {errors}")
         seconds = median_seconds(peer.plane, 9)
-        # Against the faster of the plan's own forward transform and reconcl::Fft.
-        outside = 1 - min(own["own_fft"], own["library_fft"]) / own["periodic"]
+        # The plan's forward transform is the same two passes without the transfer function.
+        outside = 1 - own["own_fft"] / own["periodic"]
         print(
             f"{shape[0]:4} x {shape[1]:4} {1e3 * own['periodic']:8.2f} {1e3 * seconds:8.1f}"
             f" {seconds / own['periodic']:5.1f} {errors[0]:8.1e} {errors[1]:9.1e} {outside:7.0%}"
-            f" {1e3 * own['padded']:9.1f} {1e3 * own['far']:6.1f} {own['peak_bytes'] / 2**20:7.0f}"
+            f" {1e3 * own['library_fft']:6.2f} {1e3 * own['padded']:9.1f} {1e3 * own['far']:6.1f}"
+            f" {own['peak_bytes'] / 2**20:3.0f}"
         )
 
 

@@ -9,6 +9,7 @@
 #include "angular_spectrum/transfer.cl"
 #include "core/complex.cl"
 #include "core/fft_stages.cl"
+#include "core/prefetch.cl"
 
 #define FORWARD_ROWS 0
 #define FORWARD_COLUMNS 1
@@ -31,28 +32,85 @@ DEVICE int place_of_input(Pass pass, int input) {
     return input < pass.head ? input : input + pass.length - pass.inputs;
 }
 
+// The processor's own prefetcher starts anew in each page, and cannot follow a square's rows.
+#define VECTORS_AHEAD 16
+
+DEVICE void prefetch_lanes(GLOBAL const complexv* value) {
+    prefetch_line(&value->re);
+    prefetch_line(&value->im);
+}
+
+// Part by part: a whole struct would be copied in half-width pieces.
+DEVICE void copy_lanes(GLOBAL const complexv* from, GLOBAL complexv* to) {
+    const floatv re = from->re;
+    const floatv im = from->im;
+    to->re = re;
+    to->im = im;
+}
+
+// A square holds LANES floats of each of LANES rows, which start `stride` floats apart. Whole
+// squares stay in registers; those at the image's edge have only `rows` rows of `count` floats.
+DEVICE void load_square(GLOBAL const float* source, int stride, int rows, int count,
+                        floatv* square) {
+    if (rows >= LANES && count >= LANES) {
+        UNROLL
+        for (int row = 0; row < LANES; ++row) {
+            prefetch_line(source + row * stride + 4 * LANES);
+            square[row] = load_lanes(source + row * stride);
+        }
+    } else {
+        floatv part[LANES];
+        for (int row = 0; row < LANES; ++row) {
+            part[row] = load_first_lanes(source + row * stride, row < rows ? count : 0);
+        }
+        UNROLL
+        for (int row = 0; row < LANES; ++row) {
+            square[row] = part[row];
+        }
+    }
+}
+
+DEVICE void store_square(const floatv* square, int adding, GLOBAL float* destination, int stride,
+                         int rows, int count) {
+    if (rows >= LANES && count >= LANES && !adding) {
+        UNROLL
+        for (int row = 0; row < LANES; ++row) {
+            prefetch_line(destination + row * stride + 4 * LANES);
+            store_lanes(square[row], destination + row * stride);
+        }
+    } else {
+        floatv part[LANES];
+        UNROLL
+        for (int row = 0; row < LANES; ++row) {
+            part[row] = square[row];
+        }
+        for (int row = 0; row < min(rows, LANES); ++row, destination += stride) {
+            const floatv before = load_first_lanes(destination, adding ? count : 0);
+            store_first_lanes(before + part[row], destination, count);
+        }
+    }
+}
+
 DEVICE void load_image_rows(Pass pass, GLOBAL const float2* image, int first_row, float2 level,
                             GLOBAL complexv* work) {
-    for (int x = 0; x < pass.inputs; x += LANES) {
-        floatv re[LANES], im[LANES];
-        for (int row = 0; row < LANES; ++row) {
-            const Pixels at = pixels_at(x, first_row + row, pass.inputs, pass.lines);
-            const complexv value = load_pixels(image, at);
-            re[row] = value.re - level.x;
-            im[row] = value.im - level.y;
-        }
-        transpose_lanes(re);
-        transpose_lanes(im);
+    image += (index_t)first_row * pass.inputs;
+    for (int x = 0; x < pass.inputs; x += LANES / 2) {
+        floatv square[LANES];
+        load_square((GLOBAL const float*)(image + x), 2 * pass.inputs, pass.lines - first_row,
+                    2 * (pass.inputs - x), square);
+        transpose_lanes(square);
         UNROLL
-        for (int i = 0; i < LANES; ++i) {
-            work[x + i] = make_complexv(re[i], im[i]);
+        for (int i = 0; i < LANES / 2; ++i) {
+            work[x + i].re = square[2 * i] - level.x;
+            work[x + i].im = square[2 * i + 1] - level.y;
         }
     }
 }
 
 DEVICE void load_strip(Pass pass, GLOBAL const complexv* strip, GLOBAL complexv* work) {
     for (int input = 0; input < pass.inputs; ++input) {
-        work[place_of_input(pass, input)] = strip[input];
+        prefetch_lanes(strip + input + VECTORS_AHEAD);
+        copy_lanes(strip + input, work + place_of_input(pass, input));
     }
 }
 
@@ -64,6 +122,8 @@ DEVICE void load_filtered(Pass pass, GLOBAL const complexv* strip, Transfer tran
         const precisev along_y = entry_of_table(y_table, whole_lanes(pass.inputs), k);
         const complexv factor = transfer_function(transfer, along_x, along_y, response[k]);
         const int mirror = k == 0 ? 0 : pass.inputs - k;
+        prefetch_lanes(strip + k + VECTORS_AHEAD);
+        prefetch_lanes(strip + mirror - VECTORS_AHEAD);
         work[k] = product_lanes(strip[k], factor);
         work[place_of_input(pass, mirror)] = product_lanes(strip[mirror], factor);
     }
@@ -74,36 +134,57 @@ DEVICE void fill_padding(Pass pass, GLOBAL complexv* work) {
         work[n] = real_lanes(0.0f);
     }
     for (int n = 1; pass.mirrored && n < pass.inputs; ++n) {
-        work[pass.length - n] = work[n];
+        copy_lanes(work + n, work + pass.length - n);
     }
 }
 
-// Squares of LANES outputs, turned so that lanes run along the line: into the rows of an image,
-// or into strips for the pass along the other axis.
-DEVICE void store_transposed(Pass pass, GLOBAL const complexv* work, GLOBAL const int* places,
-                             int first_line, float2 level, GLOBAL float* destination) {
+// Into strips for the pass along the other axis: the real parts of a square, then the imaginary.
+DEVICE void store_crosswise(Pass pass, GLOBAL const complexv* work, GLOBAL const int* places,
+                            int first_line, GLOBAL complexv* strips) {
     for (int first = 0; first < pass.outputs; first += LANES) {
-        floatv re[LANES], im[LANES];
-        UNROLL
-        for (int i = 0; i < LANES; ++i) {
-            re[i] = work[places[first + i]].re;
-            im[i] = work[places[first + i]].im;
-        }
-        transpose_lanes(re);
-        transpose_lanes(im);
-        if (pass.step == INVERSE_ROWS) {
-            for (int i = 0; i < LANES && first_line + i < pass.lines; ++i) {
-                store_as(pass.form, plus_complex(make_complexv(re[i], im[i]), level), destination,
-                         pixels_at(first, first_line + i, pass.outputs, pass.lines));
-            }
-        } else {
-            GLOBAL complexv* strip =
-                (GLOBAL complexv*)destination + (index_t)(first / LANES) * whole_lanes(pass.lines);
+        GLOBAL complexv* strip = strips + (index_t)(first / LANES) * whole_lanes(pass.lines);
+        for (int part = 0; part < 2; ++part) {
+            floatv square[LANES];
             UNROLL
             for (int i = 0; i < LANES; ++i) {
-                strip[first_line + i] = make_complexv(re[i], im[i]);
+                square[i] = ((GLOBAL const floatv*)(work + places[first + i]))[part];
+            }
+            transpose_lanes(square);
+            UNROLL
+            for (int i = 0; i < LANES; ++i) {
+                prefetch_line((GLOBAL floatv*)(strip + whole_lanes(pass.lines) + first_line + i) +
+                              part);
+                ((GLOBAL floatv*)(strip + first_line + i))[part] = square[i];
             }
         }
+    }
+}
+
+DEVICE void store_image_rows(Pass pass, GLOBAL complexv* work, GLOBAL const int* places,
+                             int first_row, float2 level, GLOBAL float* image) {
+    const int is_complex = is_complex_form(pass.form);
+    const int row_floats = is_complex ? 2 * pass.outputs : pass.outputs;
+    for (int x = 0; x < pass.outputs && !is_complex; ++x) {
+        work[places[x]].re = in_real_form(pass.form, plus_complex(work[places[x]], level));
+    }
+    image += (index_t)first_row * row_floats;
+    for (int first = 0; first < row_floats; first += LANES) {
+        floatv square[LANES];
+        if (is_complex) {
+            UNROLL
+            for (int i = 0; i < LANES / 2; ++i) {
+                square[2 * i] = work[places[first / 2 + i]].re + level.x;
+                square[2 * i + 1] = work[places[first / 2 + i]].im + level.y;
+            }
+        } else {
+            UNROLL
+            for (int i = 0; i < LANES; ++i) {
+                square[i] = work[places[first + i]].re;
+            }
+        }
+        transpose_lanes(square);
+        store_square(square, pass.form == FORM_ADDED, image + first, row_floats,
+                     pass.lines - first_row, row_floats - first);
     }
 }
 
@@ -141,10 +222,12 @@ KERNEL GROUP_SIZE(1, 1, 1) void fused_pass(Pass pass, GLOBAL const float2* sourc
             GLOBAL complexv* output =
                 (GLOBAL complexv*)destination + (index_t)strip * whole_lanes(pass.outputs);
             for (int k = 0; k < pass.outputs; ++k) {
-                output[k] = work[places[k]];
+                copy_lanes(work + places[k], output + k);
             }
+        } else if (pass.step == INVERSE_ROWS) {
+            store_image_rows(pass, work, places, strip * LANES, offset, destination);
         } else {
-            store_transposed(pass, work, places, strip * LANES, offset, destination);
+            store_crosswise(pass, work, places, strip * LANES, (GLOBAL complexv*)destination);
         }
     }
 }

@@ -50,19 +50,22 @@ DEVICE floatv angle_lanes(complexv a) { return atan2(a.im, a.re); }
 #define FORM_PHASE 3
 #define FORM_ADDED 4
 
+DEVICE int is_complex_form(int form) { return form == FORM_COMPLEX || form == FORM_ADDED; }
+
+DEVICE floatv in_real_form(int form, complexv value) {
+    if (form == FORM_PHASE) {
+        return angle_lanes(value);
+    }
+    return form == FORM_AMPLITUDE ? sqrt(intensity_lanes(value)) : intensity_lanes(value);
+}
+
 DEVICE void store_as(int form, complexv value, GLOBAL float* image, Pixels at) {
     if (form == FORM_ADDED) {
         value = add_lanes(value, load_pixels((GLOBAL const float2*)image, at));
     }
-    if (form == FORM_COMPLEX || form == FORM_ADDED) {
+    if (is_complex_form(form)) {
         store_pixels(value, (GLOBAL float2*)image, at);
-        return;
+    } else {
+        store_first_lanes(in_real_form(form, value), image + at.index, at.count);
     }
-    floatv real = intensity_lanes(value);
-    if (form == FORM_AMPLITUDE) {
-        real = sqrt(real);
-    } else if (form == FORM_PHASE) {
-        real = angle_lanes(value);
-    }
-    store_first_lanes(real, image + at.index, at.count);
 }

@@ -34,15 +34,21 @@ DEVICE precisev precise_root(precisev a) {
     return make_precisev(root, (fma(-root, root, a.high) + a.low) / (2.0f * root));
 }
 
+// Floats from 2^23 on have no fraction. PoCL's rint() takes longer than this.
+DEVICE floatv whole_near(floatv value) {
+    const floatv shift = value < 0.0f ? splat(-0x1p23f) : splat(0x1p23f);
+    return (value + shift) - shift;
+}
+
 // a b, less a whole number near it. The fused multiply-add rounds only what is left.
 DEVICE floatv reduced_product(precisev a, precisev b) {
-    const floatv whole = rint(a.high * b.high);
+    const floatv whole = whole_near(a.high * b.high);
     return fma(a.high, b.high, -whole) + (a.high * b.low + a.low * b.high);
 }
 
 // exp(2 pi i turns), within 1e-6 on every device: Taylor series of the half angle, then doubling.
 DEVICE complexv phasor(floatv turns) {
-    const floatv half_angle = M_PI_F * (turns - rint(turns));
+    const floatv half_angle = M_PI_F * (turns - whole_near(turns));
     const floatv square = half_angle * half_angle;
     floatv sine = 1.0f / 362880 - square * (1.0f / 39916800);
     sine = 1.0f / 5040 - square * sine;

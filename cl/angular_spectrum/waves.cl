@@ -20,7 +20,7 @@ KERNEL PIXEL_GROUP void impulse_response(GLOBAL float2* quadrant, int width, int
         precise_sum(precise_sum(splat_precise(depth_squared), along_y), along_x);
     const precisev r = precise_root(r_squared);
 
-    const floatv turns = exact ? (r.high - rint(r.high)) + r.low
+    const floatv turns = exact ? (r.high - whole_near(r.high)) + r.low
                                : reduced_product(splat_precise(half_inverse), r_squared);
     const floatv size = exact ? depth / r_squared.high : splat(1.0f / depth);
     const floatv near_term = exact ? size / (2.0f * M_PI_F * r.high) : splat(0.0f);

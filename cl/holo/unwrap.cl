@@ -6,7 +6,7 @@
 
 #define TURN (2.0f * M_PI_F)
 
-DEVICE floatv whole_turns(floatv phase) { return TURN * rint(phase * (1.0f / TURN)); }
+DEVICE floatv whole_turns(floatv phase) { return TURN * whole_near(phase * (1.0f / TURN)); }
 
 DEVICE floatv lesser(floatv a, floatv b) { return a < b ? a : b; }
 

@@ -84,7 +84,7 @@ void gather_recording(const Arguments& arguments, const io::ArrayReader& input,
     } else if (const auto steps = arguments.find("--phase-steps")) {
         each.recording = Recording::phase_shifted;
         each.phase_steps = parse_phase_steps(*steps, input.stack_shape().frames);
-    } else if (input.info().kind == io::SampleKind::complex) {
+    } else if (input.info().kind == io::SampleKind::complex && !arguments.has("--iterations")) {
         each.recording = Recording::field;
     }
     if (const auto text = arguments.find("--carrier")) {

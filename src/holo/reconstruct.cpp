@@ -35,7 +35,8 @@ Interval default_search(const Shape& shape, const ReconstructOptions& options) {
     return {options.reconstructor.recording == Recording::in_line ? critical / 32 : -reach, reach};
 }
 
-Method choose_method(const Shape& shape, const ReconstructOptions& options, Interval search) {
+Method choose_method(const Shape& shape, const ReconstructOptions& options, Interval search,
+                     bool has_background) {
     const PropagatorOptions& propagation = options.reconstructor.propagation;
     if (propagation.method != Method::fresnel) {
         return propagation.method;
@@ -47,8 +48,10 @@ Method choose_method(const Shape& shape, const ReconstructOptions& options, Inte
     const bool is_far = std::ranges::all_of(options.channels, [&](const Optics& optics) {
         return nearest > critical_distance(shape, optics);
     });
-    const bool needs_transfer = propagation.boundary == Boundary::periodic ||
-                                propagation.aperture || options.reconstructor.twin_iterations > 0;
+    const bool needs_transfer =
+        propagation.boundary == Boundary::periodic || propagation.aperture ||
+        options.reconstructor.twin_iterations > 0 ||
+        (has_background && options.reconstructor.recording == Recording::off_axis);
     return is_far && !needs_transfer ? Method::fresnel_single_fft : Method::fresnel_transfer;
 }
 
@@ -136,11 +139,10 @@ private:
     }
 
     [[nodiscard]] Carrier carrier_of(View<const float> hologram) const {
-        if (options_.reconstructor.carrier) {
-            return *options_.reconstructor.carrier;
-        }
-        const Carrier found = find_carrier(context_, frames_.image_shape(), hologram);
-        return options_.opposite_sideband ? found.opposite() : found;
+        const std::optional<Carrier>& given = options_.reconstructor.carrier;
+        const Carrier carrier =
+            given ? *given : find_carrier(context_, frames_.image_shape(), hologram);
+        return options_.opposite_sideband ? carrier.opposite() : carrier;
     }
 
     void check_budget() const {
@@ -217,7 +219,7 @@ ReconstructReport reconstruct(const Context& context, const Holograms& holograms
     const Shape& shape = frames.image_shape();
     ReconstructReport report{.distances = options.distances,
                              .search = options.search.value_or(default_search(shape, options))};
-    report.method = choose_method(shape, options, report.search);
+    report.method = choose_method(shape, options, report.search, holograms.background != nullptr);
 
     Pipeline pipeline(context, frames, options, report);
     pipeline.plan(context.upload(read_background(holograms, shape, options)));

@@ -243,6 +243,18 @@ TEST(Propagation, IsAConsistentOperator) {
     }
 }
 
+TEST(Propagator, GivesTheSamePlaneWithNarrowVectors) {
+    if (context().profile() == Profile::gpu) {
+        GTEST_SKIP() << "the gpu profile has no vectors";
+    }
+    const Shape shape{21, 35};
+    const Context narrow("", {.tuning = {{"angular_spectrum", {{"LANES", 4}}}}});
+    const Field field = random_complexes(element_count(shape), 5);
+    EXPECT_LT(relative_error(propagated(field, shape, green, 1e-3, {}, narrow),
+                             propagated(field, shape, green, 1e-3)),
+              1e-6);
+}
+
 TEST(Propagator, StatesItsMemory) {
     const Context& on = any_size_context();
     for (const Method method : {Method::angular_spectrum, Method::fresnel_single_fft}) {

@@ -18,7 +18,7 @@ struct ReconstructOptions {
     std::vector<Optics> channels; ///< One for each wavelength, such as red, green and blue.
     /// Off axis, a missing carrier is found for each channel, in the background if there is one.
     ReconstructorOptions reconstructor;
-    bool opposite_sideband = false; ///< Takes the opposite of the carriers that are found.
+    bool opposite_sideband = false; ///< Takes the opposite of each carrier.
 
     /// If empty, the focus of the first hologram's middle channel serves all.
     std::vector<double> distances;

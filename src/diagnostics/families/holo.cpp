@@ -87,8 +87,8 @@ public:
     InLineSpot(const Context& context, const Shape& shape) : HologramWorkload(context, shape) {
         const GaussianBeam spot{optics.wavelength, 1.5 * optics.pitch.x};
         // A whole number of wavelengths, so that the reference wave arrives as 1.
-        const double depth = optics.wavelength *
-                             std::round(0.6 * critical_distance(shape, optics) / optics.wavelength);
+        const double depth =
+            optics.wavelength * std::round(critical_distance(shape, optics) / optics.wavelength);
         std::vector<std::uint16_t> hologram;
         for (const Complex shadow : spot.at(depth, shape, optics.pitch)) {
             hologram.push_back(
@@ -100,7 +100,7 @@ public:
         hologram_ = context.upload(hologram);
         reconstructor_.emplace(
             context, shape, optics,
-            ReconstructorOptions{.output = Output::amplitude, .twin_iterations = 2});
+            ReconstructorOptions{.output = Output::amplitude, .twin_iterations = 4});
         reconstructor_->load(hologram_);
         distance_ = Autofocus(context, shape, {.steps = 3})
                         .find(reconstructor_->propagator(), {-1.3 * depth, -0.8 * depth})
