@@ -58,6 +58,8 @@ Command tune_command();
 Command bench_command();
 Command demo_command();
 Command ct_recon_command();
+Command ct_project_command();
+Command ct_backproject_command();
 Command mri_nufft_command();
 Command holo_propagate_command();
 Command holo_recon_command();

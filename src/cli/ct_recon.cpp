@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/ct_iterative.hpp"
 #include "cli/job.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
@@ -63,11 +64,11 @@ ct::Geometry gather_geometry(const Arguments& arguments, const io::Scan& files) 
     return ct::with_defaults(geometry);
 }
 
-ct::ReconstructOptions gather_options(const Arguments& arguments, const ct::Volume& volume) {
-    const std::string method = arguments.find("--method").value_or("fbp");
-    require(lower_case(method) == "fbp", "unknown method '{}': choose fbp", method);
-
+ct::ReconstructOptions gather_options(const Arguments& arguments, const ct::Geometry& geometry) {
+    const ct::Volume& volume = geometry.volume;
     ct::ReconstructOptions options;
+    options.method = ct::method_named(arguments.find("--method").value_or("fbp"));
+    options.iterative = gather_iterative_options(arguments, options.method, geometry.view_count());
     options.fbp.filter = ct::filter_named(arguments.find("--filter").value_or("ramp"));
     options.fbp.interpolation =
         ct::interpolation_named(arguments.find("--interpolation").value_or("linear"));
@@ -86,9 +87,13 @@ ct::ReconstructOptions gather_options(const Arguments& arguments, const ct::Volu
 void record(Job& job, const ct::ReconstructOptions& options, const ct::ReconstructReport& report) {
     const ct::Geometry& geometry = report.geometry;
     job.record(report.seconds);
-    job.record("method", std::string("fbp"));
-    job.record("filter", std::string(to_string(options.fbp.filter)));
-    job.record("interpolation", std::string(to_string(options.fbp.interpolation)));
+    job.record("method", std::string(to_string(options.method)));
+    if (is_iterative(options.method)) {
+        record_iterations(job, report);
+    } else {
+        job.record("filter", std::string(to_string(options.fbp.filter)));
+        job.record("interpolation", std::string(to_string(options.fbp.interpolation)));
+    }
     job.record("center", *geometry.detector.center_column);
     job.record("center_found", options.find_center);
     job.record("views", geometry.view_count());
@@ -121,7 +126,7 @@ void run(const Arguments& arguments) {
         scan.white = parse_number("--white", *white);
     }
     const ct::Geometry geometry = gather_geometry(arguments, files);
-    ct::ReconstructOptions options = gather_options(arguments, geometry.volume);
+    ct::ReconstructOptions options = gather_options(arguments, geometry);
     options.memory_bytes = job.memory_budget();
     options.progress = job.progress();
 
@@ -150,7 +155,11 @@ Command ct_recon_command() {
                 {"--white", "LEVEL", "The count of the open beam, in place of flats"},
                 {"--slices", "FIRST:STOP", "Only these slices"},
                 {"--roi", "X0:X1,Y0:Y1", "Only these voxels of each slice"},
-                {"--method", "NAME", "fbp"},
+                {"--method", "NAME", "fbp (default), sirt, os-sart, cgls or tv"},
+                {"--iterations", "N", "By default sirt 200, os-sart 200/subsets, cgls 20, tv 300"},
+                {"--subsets", "N", "Of os-sart, up to one for each view (views/16, at least 8)"},
+                {"--lambda", "L", "The strength of tv: about the data's relative noise (0.01)"},
+                {"--non-negative", "", "Keep sirt and os-sart from going below zero"},
                 {"--filter", "NAME", "ramp (default), shepp-logan, cosine, hamming or hann"},
                 {"--interpolation", "NAME", "linear (default) or nearest"},
             }),

@@ -1,5 +1,6 @@
 #include <reconcl/ct/reconstruct.hpp>
 
+#include "ct/iterative_pipeline.hpp"
 #include "ct/scan_block.hpp"
 #include "ct/slabs.hpp"
 #include "ct/slice_rows.hpp"
@@ -147,9 +148,14 @@ ReconstructReport reconstruct(const Context& context, const Scan& scan, const Ge
     ReconstructReport report{.geometry = with_defaults(geometry)};
     check_scan(scan, report.geometry);
     static_cast<void>(output_shape(geometry, options)); // It checks the options.
+    report.iterative = with_defaults(options.iterative, options.method, geometry.view_count());
     if (options.find_center) {
         const ScopedTimer timer(report.seconds["find_center"]);
         report.geometry.detector.center_column = find_center(context, scan, geometry);
+    }
+    if (is_iterative(options.method)) {
+        reconstruct_iteratively(context, scan, volume, options, report);
+        return report;
     }
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
     Pipeline pipeline(context, scan, options, report);

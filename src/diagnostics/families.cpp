@@ -13,6 +13,10 @@ std::span<const Family> families() {
         peak_family(),     fft_family(),         vector_family(),      operators_family(),
         gridding_family(), calibration_family(), backproject_family(), cone_family(),
         ct_rows_family(),  wavelet_family(),
+        peak_family(),      fft_family(),      vector_family(),
+        operators_family(), gridding_family(), backproject_family(),
+        cone_family(),      ct_rows_family(),  wavelet_family(),
+        ct_rows_family(),   project_family(),  wavelet_family(),
     };
     return all;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/ct/fbp.hpp>
+#include <reconcl/ct/iterative.hpp>
 #include <reconcl/ct/scan.hpp>
 #include <reconcl/progress.hpp>
 #include <reconcl/stage_times.hpp>
@@ -10,7 +11,9 @@
 namespace reconcl::ct {
 
 struct ReconstructOptions {
-    FbpOptions fbp;
+    Method method = Method::fbp;
+    IterativeOptions iterative;
+    FbpOptions fbp;              ///< Its region holds for every method.
     std::optional<Range> slices; ///< By default all. The output's frames count from the first.
     bool find_center = false;    ///< Take the axis from the data, and not from the geometry.
     /// The most memory for arrays, on the device and the host together. Zero stands for 2 GB or
@@ -25,6 +28,8 @@ struct ReconstructReport {
     std::size_t repaired_pixels = 0;
     std::size_t slab_slices = 0;
     StageTimes seconds;
+    IterativeOptions iterative; ///< As used.
+    std::size_t iterations_done = 0;
 };
 
 /// The shape (z, y, x) of what reconstruct() writes.
@@ -32,7 +37,7 @@ struct ReconstructReport {
 
 /// Corrects, filters and back-projects a scan slab by slab, so that neither it nor the volume has
 /// to fit in memory. The next slab is read and the previous one written, on other threads, while
-/// the device works.
+/// the device works. An iterative method does without slabs unless has_independent_slices().
 ReconstructReport reconstruct(const Context& context, const Scan& scan, const Geometry& geometry,
                               StackWriter& volume, const ReconstructOptions& options = {});
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+namespace reconcl::ct {
+
+/// How a volume is found: by filtered back-projection, or by a method of iterative.hpp.
+enum class Method { fbp, sirt, os_sart, cgls, tv };
+
+[[nodiscard]] Method method_named(std::string_view name);
+[[nodiscard]] std::string_view to_string(Method method);
+
+[[nodiscard]] constexpr bool is_iterative(Method method) { return method >= Method::sirt; }
+
+} // namespace reconcl::ct
