@@ -93,15 +93,15 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     } else {
         job.record("filter", std::string(to_string(options.fbp.filter)));
         job.record("interpolation", std::string(to_string(options.fbp.interpolation)));
+        job.record("scan", std::string(to_string(report.coverage.kind)));
+        job.record("scanned_radius", report.coverage.radius);
+        job.record("offset_detector", report.coverage.offset_detector);
     }
     job.record("center", *geometry.detector.center_column);
     job.record("center_found", options.find_center);
     job.record("views", geometry.view_count());
     job.record("voxel", std::vector(geometry.volume.voxel.begin(), geometry.volume.voxel.end()));
     job.record("beam", std::string(to_string(geometry.beam)));
-    job.record("scan", std::string(to_string(report.coverage.kind)));
-    job.record("scanned_radius", report.coverage.radius);
-    job.record("offset_detector", report.coverage.offset_detector);
     job.record("missing_degrees", report.coverage.missing_degrees);
     job.record("repaired_pixels", report.repaired_pixels);
     job.record("slab_slices", report.slab_slices);

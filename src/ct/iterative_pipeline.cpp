@@ -2,6 +2,7 @@
 // Iterations outweigh reading and writing so far that nothing here overlaps.
 #include "ct/iterative_pipeline.hpp"
 
+#include "ct/coverage.hpp"
 #include "ct/data_scale.hpp"
 #include "ct/scan_block.hpp"
 #include "ct/slice_rows.hpp"
@@ -229,6 +230,11 @@ void reconstruct_iteratively(const Context& context, const Scan& scan, StackWrit
                              const ReconstructOptions& options, ReconstructReport& report) {
     const Geometry& geometry = report.geometry;
     const Range slices = options.slices.value_or(Range{0, geometry.volume.size[2]});
+    if (!geometry.angles.empty()) {
+        for (const Gap& gap : weigh_angles(geometry.angles, 180).gaps) {
+            report.coverage.missing_degrees += gap.width;
+        }
+    }
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
     Cut cut = plan_cut(context, geometry, slices, options);
     if (options.method == Method::tv && !report.iterative.data_scale) {

@@ -17,6 +17,9 @@ std::span<const Family> families() {
         operators_family(), gridding_family(), backproject_family(),
         cone_family(),      ct_rows_family(),  wavelet_family(),
         ct_rows_family(),   project_family(),  wavelet_family(),
+        peak_family(),     fft_family(),         vector_family(), operators_family(),
+        gridding_family(), backproject_family(), cone_family(),   ct_rows_family(),
+        project_family(),  wavelet_family(),
     };
     return all;
 }

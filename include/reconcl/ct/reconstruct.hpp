@@ -23,8 +23,8 @@ struct ReconstructOptions {
 };
 
 struct ReconstructReport {
-    Geometry geometry; ///< As used: with its defaults, and the center that was found.
-    ScanCoverage coverage;
+    Geometry geometry;     ///< As used: with its defaults, and the center that was found.
+    ScanCoverage coverage; ///< Iterative methods give only the missing part of 180 degrees.
     std::size_t repaired_pixels = 0;
     std::size_t slab_slices = 0;
     StageTimes seconds;

@@ -3,6 +3,7 @@
 #include "diagnostics/known_answers.hpp"
 
 #include <reconcl/ct/projector.hpp>
+#include <reconcl/ct/reconstruct.hpp>
 
 #include <algorithm>
 
@@ -108,6 +109,41 @@ private:
     Array<float> returned_;
 };
 
+/// A line of voxels, seen once from the side and lying between two rows, is the blend of those
+/// rows.
+class SliceBetweenRows final : public Workload {
+public:
+    explicit SliceBetweenRows(const Context& context) : context_(context) {}
+
+    void run() override {
+        const Geometry geometry{.detector = {.columns = columns, .rows = 2, .center_row = 0.25},
+                                .angles = {0},
+                                .volume = {{columns, 1, 1}}};
+        line_ = reconstruct(context_, rows_, geometry, {Method::sirt, {.iterations = 1}});
+    }
+
+    double error() override {
+        run();
+        RelativeError error;
+        for (std::size_t i = 0; i < columns; ++i) {
+            error.add(line_[i], std::lerp(rows_[i], rows_[columns + i], 0.25F));
+        }
+        return error.value();
+    }
+
+    [[nodiscard]] double tolerance() const override { return 1e-5; }
+    [[nodiscard]] Cost cost() const override {
+        return {columns, "voxel updates", 3 * columns * sizeof(float), 4 * columns};
+    }
+
+private:
+    static constexpr std::size_t columns = 19;
+
+    Context context_;
+    std::vector<float> rows_ = uniform_reals(2 * columns, 2);
+    std::vector<float> line_;
+};
+
 /// `roll` turns the detector in its own plane.
 Case scan_case(Beam beam, StackShape shape, double roll = 0) {
     Geometry geometry{beam, {shape.columns, shape.rows}, even_angles(1.3, 361.3, shape.frames)};
@@ -136,7 +172,8 @@ std::vector<Case> cases(Scale scale) {
         return {scan_case(Beam::parallel, {720, 16, 1024}), scan_case(Beam::cone, {90, 384, 384})};
     }
     return {scan_case(Beam::parallel, {5, 9, 19}), scan_case(Beam::cone, {3, 9, 11}),
-            scan_case(Beam::cone, {3, 5, 7}, 0.1)};
+            scan_case(Beam::cone, {3, 5, 7}, 0.1),
+            make_case<SliceBetweenRows>("SIRT between rows")};
 }
 
 } // namespace
