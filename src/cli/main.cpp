@@ -11,12 +11,20 @@ namespace {
 
 std::vector<Command> commands() {
     return {
-        devices_command(),        check_command(),      tune_command(),      bench_command(),
-        demo_command(),           ct_recon_command(),   mri_nufft_command(), wavelet_command(),
-        holo_propagate_command(), holo_recon_command(),
-        devices_command(),   check_command(),    tune_command(),       bench_command(),
-        demo_command(),      ct_recon_command(), ct_project_command(), ct_backproject_command(),
-        mri_nufft_command(), wavelet_command(),
+        // clang-format off
+        devices_command(),
+        check_command(),
+        tune_command(),
+        bench_command(),
+        demo_command(),
+        ct_recon_command(),
+        ct_project_command(),
+        ct_backproject_command(),
+        mri_nufft_command(),
+        wavelet_command(),
+        holo_propagate_command(),
+        holo_recon_command(),
+        // clang-format on
     };
 }
 

@@ -4,22 +4,21 @@ namespace reconcl::diagnostics {
 
 std::span<const Family> families() {
     static const std::vector<Family> all{
-        peak_family(),     fft_family(),
-        vector_family(),   operators_family(),
-        gridding_family(), backproject_family(),
-        cone_family(),     ct_rows_family(),
-        wavelet_family(),  angular_spectrum_family(),
+        // clang-format off
+        peak_family(),
+        fft_family(),
+        vector_family(),
+        operators_family(),
+        gridding_family(),
+        backproject_family(),
+        cone_family(),
+        ct_rows_family(),
+        wavelet_family(),
+        angular_spectrum_family(),
         holo_family(),
-        peak_family(),     fft_family(),         vector_family(),      operators_family(),
-        gridding_family(), calibration_family(), backproject_family(), cone_family(),
-        ct_rows_family(),  wavelet_family(),
-        peak_family(),      fft_family(),      vector_family(),
-        operators_family(), gridding_family(), backproject_family(),
-        cone_family(),      ct_rows_family(),  wavelet_family(),
-        ct_rows_family(),   project_family(),  wavelet_family(),
-        peak_family(),     fft_family(),         vector_family(), operators_family(),
-        gridding_family(), backproject_family(), cone_family(),   ct_rows_family(),
-        project_family(),  wavelet_family(),
+        calibration_family(),
+        project_family(),
+        // clang-format on
     };
     return all;
 }
