@@ -28,7 +28,7 @@ DEVICE void multiply(const complexv* matrix, const complexv* vector, complexv* p
     for (int row = 0; row < coils; ++row) {
         const complexv* elements = matrix + pairs_before(row);
         const complexv own = vector[row];
-        complexv sum = scaled_lanes(own, elements[row].re);
+        complexv sum = scaled_lanes(elements[row].re, own);
         for (int column = 0; column < row; ++column) {
             sum = add_product(sum, elements[column], vector[column]);
             product[column] = add_conjugate_product(product[column], elements[column], own);
@@ -67,7 +67,7 @@ DEVICE floatv find_eigenvector(const complexv* matrix, complexv* vectors, int se
         const floatv scale = inverse_norm(norm);
         change = (floatv)(0.0f);
         for (int coil = 0; coil < coils; ++coil) {
-            const complexv next = scaled_lanes(product[coil], scale);
+            const complexv next = scaled_lanes(scale, product[coil]);
             change += squared_lanes(subtract_lanes(next, vector[coil]));
             vector[coil] = next;
         }
@@ -104,7 +104,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void solve_lanes(GLOBAL const float2* RESTRICT terms,
             keep = eigenvalue >= (floatv)(lines.crop) ? (floatv)(1.0f) : keep;
         }
         for (int i = first; i < first + lines.coils; ++i) {
-            store_at(scaled_lanes(vectors[i], keep), maps,
+            store_at(scaled_lanes(keep, vectors[i]), maps,
                      i * lines.voxels + line * lines.width + x, left);
         }
     }

@@ -81,12 +81,12 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void solve_teams(GLOBAL const float2* RESTRICT te
             share(own, vector);
             for (int earlier = 0; earlier < set; ++earlier) {
                 LOCAL_POINTER const float2* unit = vectors + earlier * GROUP;
-                own = add_product(own, scaled_lanes(inner_product(unit, vector, member), -1.0f),
+                own = add_product(own, scaled_lanes(-1.0f, inner_product(unit, vector, member)),
                                   lanes_of(unit[local_id(0)]));
             }
             share(own, vector);
             eigenvalue = sqrt(inner_product(vector, vector, member).re);
-            own = scaled_lanes(own, inverse_norm(eigenvalue));
+            own = scaled_lanes(inverse_norm(eigenvalue), own);
             share(own, vector);
         }
         if (member.coil < lines.coils && x < lines.width) {

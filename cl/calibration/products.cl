@@ -7,10 +7,6 @@ DEVICE complexv zero_lanes(void) { return make_complexv((floatv)(0.0f), (floatv)
 
 DEVICE complexv lanes_of(float2 a) { return make_complexv((floatv)(a.x), (floatv)(a.y)); }
 
-DEVICE complexv scaled_lanes(complexv a, floatv scale) {
-    return make_complexv(a.re * scale, a.im * scale);
-}
-
 DEVICE floatv squared_lanes(complexv a) { return a.re * a.re + a.im * a.im; }
 
 // sum + a * b. The brackets keep the products out of the chain that a running sum waits for.

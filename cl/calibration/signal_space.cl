@@ -57,9 +57,10 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void finish_step(GLOBAL float2* vector,
     LOCAL float2 shares[GROUP];
     const float norm =
         sqrt(group_total(add_inner_product(zero_lanes(), vector, vector, length), shares).x);
-    const floatv scale = (floatv)(norm > 1e-15f ? 1.0f / norm : 0.0f);
+    // Nothing is left of noiseless data below this, and its direction could not be kept orthogonal.
+    const floatv scale = (floatv)(norm > 1e-8f ? 1.0f / norm : 0.0f);
     for (int i = local_id(0) * LANES; i < length; i += GROUP * LANES) {
-        store_at(scaled_lanes(load_at(vector, i, length - i), scale), vector, i, length - i);
+        store_at(scaled_lanes(scale, load_at(vector, i, length - i)), vector, i, length - i);
     }
     if (local_id(0) == 0) {
         entries[0] = make_float2(overlap[0].x, norm);
@@ -80,7 +81,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void combine_basis(GLOBAL const float2* RESTRICT 
     complexv sum = zero_lanes();
     for (int step = 0; step < steps; ++step) {
         const complexv value = lanes_of(basis[(index_t)step * length + i]);
-        sum = add_lanes(sum, scaled_lanes(value, load_lanes(weights + step * rank + first)));
+        sum = add_lanes(sum, scaled_lanes(load_lanes(weights + step * rank + first), value));
     }
     store_at(sum, kernels, (index_t)i * rank + first, LANES);
 }
