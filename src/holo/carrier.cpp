@@ -68,9 +68,9 @@ private:
             float score, row, power, bins;
         };
         auto columns = context_.allocate<Column>(size_.width);
-        program_.kernel("survey_columns")(linear_grid(columns.size()), spectrum_, size_.width,
-                                          size_.height, Complex(std::complex(center.x, center.y)),
-                                          static_cast<float>(radius), weighted ? 1 : 0, columns);
+        survey_columns_(linear_grid(columns.size()), spectrum_, size_.width, size_.height,
+                        Complex(std::complex(center.x, center.y)), static_cast<float>(radius),
+                        weighted ? 1 : 0, columns);
 
         Survey survey;
         Column total{};
@@ -95,9 +95,8 @@ private:
             return 0;
         }
         auto sums = context_.allocate<Complex>(places);
-        program_.kernel("project_fringes")(linear_grid(sums.size()), image_, mean_, places, stride,
-                                           static_cast<int>(across.size()), across_stride, across,
-                                           sums);
+        project_fringes_(linear_grid(sums.size()), image_, mean_, places, stride,
+                         static_cast<int>(across.size()), across_stride, across, sums);
         const std::vector<Complex> profile = context_.download(sums);
         const auto power_at = [&](double frequency) {
             const std::complex<double> turn = detail::phasor(frequency);
@@ -124,6 +123,8 @@ private:
     detail::ImageSize size_;
     detail::Chirp ramp_;
     Program program_;
+    Kernel survey_columns_ = program_.kernel("survey_columns");
+    Kernel project_fringes_ = program_.kernel("project_fringes");
     Array<Complex> image_, spectrum_, mean_;
 };
 

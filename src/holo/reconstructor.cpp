@@ -28,7 +28,8 @@ const ReconstructorOptions& checked(const ReconstructorOptions& options) {
 
 /// The numerical aperture that keeps the sideband, and reaches at most half-way to its conjugate.
 double sideband_aperture(const Optics& optics, const ReconstructorOptions& options) {
-    const auto [x, y] = *options.carrier;
+    const double x = options.carrier->x;
+    const double y = options.carrier->y;
     const auto size_of = [&](double multiple) {
         return std::hypot(std::remainder(multiple * x, 1.0) / optics.pitch.x,
                           std::remainder(multiple * y, 1.0) / optics.pitch.y);
@@ -77,15 +78,15 @@ public:
         if (options.recording != Recording::field || !background.empty()) {
             sensor_.emplace(context, shape, options);
         }
-        if (!background.empty()) {
-            set_background(background);
-        }
         if (options.output == Output::phase && options.unwrap) {
             unwrapper_.emplace(context, shape, options.unwrap_iterations);
             work_ = context.allocate<Complex>(size_.pixels());
         }
         if (options.twin_iterations > 0) {
             twin_removal_.emplace(context, size_, options.twin_iterations);
+        }
+        if (!background.empty()) {
+            set_background(background);
         }
     }
 

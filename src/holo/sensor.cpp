@@ -16,6 +16,7 @@ Sensor::Sensor(const Context& context, const Shape& shape, const ReconstructorOp
 }
 
 void Sensor::set_background(View<const float> hologram, Propagator& sideband) {
+    const Kernel invert_background = program_.kernel("invert_background");
     background_ = context_.allocate<Complex>(size_.pixels());
     inverse_ = context_.allocate<Complex>(size_.pixels());
     combine(hologram);
@@ -30,8 +31,7 @@ void Sensor::set_background(View<const float> hologram, Propagator& sideband) {
     if (!std::isnormal(context_.download(mean_).front().real())) {
         fail(ErrorCode::invalid_input, "the background is dark, or is not finite");
     }
-    program_.run(program_.kernel("invert_background"), size_, field_, mean_, carrier_.phasors(),
-                 inverse_);
+    program_.run(invert_background, size_, field_, mean_, carrier_.phasors(), inverse_);
 }
 
 void Sensor::load(Frames hologram) {

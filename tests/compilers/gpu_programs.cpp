@@ -29,6 +29,10 @@ Recording record(DeviceKind kind, Vendor vendor, Profile profile) {
             try {
                 std::ignore = job.plan(context)->error();
             } catch (const Error& error) {
+                // No kernel runs here, so a search through their results finds nothing.
+                if (error.code() == ErrorCode::invalid_input) {
+                    continue;
+                }
                 fail(error.code(), "{}, {}, with the values for {} ({}): {}", family.name, job.name,
                      to_string(profile), to_string(vendor), error.what());
             }

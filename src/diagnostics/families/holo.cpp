@@ -53,8 +53,50 @@ protected:
 };
 
 constexpr float counts = 10'000;
+constexpr Carrier carrier{-0.31, -0.27};
 
-/// The unwrapped phase of a bump in focus, with the carrier found in the background.
+double fringe_phase(std::size_t pixel, const Shape& shape) {
+    const std::size_t row = pixel / shape[1];
+    return 2 * std::numbers::pi *
+           (carrier.x * static_cast<double>(pixel % shape[1]) +
+            carrier.y * static_cast<double>(row));
+}
+
+class CarrierSearch final : public Workload {
+public:
+    CarrierSearch(const Context& context, const Shape& shape) : context_(context), shape_(shape) {
+        std::vector<float> fringes(element_count(shape));
+        for (std::size_t i = 0; i < fringes.size(); ++i) {
+            fringes[i] = static_cast<float>(2 + std::cos(fringe_phase(i, shape)));
+        }
+        hologram_ = context.upload(fringes);
+    }
+
+    void run() override { found_ = find_carrier(context_, shape_, hologram_); }
+
+    double error() override {
+        run();
+        RelativeError error;
+        error.add({found_.x, found_.y}, {carrier.x, carrier.y});
+        return error.value();
+    }
+
+    [[nodiscard]] double tolerance() const override { return 1e-3; }
+
+    [[nodiscard]] Cost cost() const override {
+        return {.units = static_cast<double>(hologram_.size()),
+                .unit = "pixels",
+                .bytes = static_cast<double>(hologram_.bytes().size)};
+    }
+
+private:
+    Context context_;
+    Shape shape_;
+    Array<float> hologram_;
+    Carrier found_;
+};
+
+/// The unwrapped phase of a bump in focus, against a background.
 class OffAxisPhase final : public HologramWorkload {
 public:
     OffAxisPhase(const Context& context, const Shape& shape) : HologramWorkload(context, shape) {
@@ -62,9 +104,7 @@ public:
         std::vector<std::uint16_t> hologram;
         std::vector<float> background;
         for (const Complex bump : GaussianBeam{1, waist}.at(0, shape, 1)) {
-            const std::size_t row = hologram.size() / shape[1];
-            const auto column = static_cast<double>(hologram.size() % shape[1]);
-            const double fringe = -1.9 * column - 1.7 * static_cast<double>(row);
+            const double fringe = fringe_phase(hologram.size(), shape);
             expected_.push_back(4 * bump.real());
             hologram.push_back(
                 static_cast<std::uint16_t>(counts * (2 + std::cos(fringe + expected_.back()))));
@@ -76,7 +116,7 @@ public:
                                ReconstructorOptions{.recording = Recording::off_axis,
                                                     .output = Output::phase,
                                                     .unwrap_iterations = 1,
-                                                    .carrier = find_carrier(context, shape, empty)},
+                                                    .carrier = carrier},
                                empty);
     }
 };
@@ -110,7 +150,8 @@ public:
 
 std::vector<Case> cases(Scale scale) {
     if (scale == Scale::tiny) {
-        return {make_case<OffAxisPhase>("off-axis phase 27 x 30", Shape{27, 30}),
+        return {make_case<CarrierSearch>("carrier 27 x 30", Shape{27, 30}),
+                make_case<OffAxisPhase>("off-axis phase 27 x 30", Shape{27, 30}),
                 make_case<InLineSpot>("in line, focused 27 x 30", Shape{27, 30})};
     }
     const Shape shape(2, scale == Scale::cpu ? 1024 : 2048);
