@@ -20,10 +20,10 @@ io::Scan open_inputs(const Arguments& arguments) {
         files.flats.reset();
     }
     if (const auto path = arguments.find("--flats")) {
-        files.flats = io::open_calibration(*path, shape);
+        files.flats = io::open_calibration(*path, io::Calibration::flats, shape);
     }
     if (const auto path = arguments.find("--darks")) {
-        files.darks = io::open_calibration(*path, shape);
+        files.darks = io::open_calibration(*path, io::Calibration::darks, shape);
     }
     return files;
 }

@@ -19,6 +19,12 @@ void note_interrupt(int signal) {
     std::signal(signal, SIG_DFL);
 }
 
+/// Read before a driver can install a handler of its own.
+const bool under_nohup = [] {
+    struct sigaction action{};
+    return sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}();
+
 bool on_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 constexpr std::string_view erase_line = "\r\033[K";
@@ -34,6 +40,8 @@ void print_message(std::string_view message) {
 void catch_interrupts() {
     std::signal(SIGINT, note_interrupt);
     std::signal(SIGTERM, note_interrupt);
+    // A terminal that closes may send several, and a second must not stop the cleaning up.
+    std::signal(SIGHUP, under_nohup ? SIG_IGN : +[](int) { interrupted = true; });
     // A file-size limit then fails the write, as a full disk does.
     std::signal(SIGXFSZ, SIG_IGN);
 }

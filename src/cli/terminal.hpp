@@ -9,8 +9,9 @@ namespace reconcl::cli {
 /// One line on stderr, in place of any progress bar.
 void print_message(std::string_view message);
 
-/// Makes Ctrl-C and termination cancel the work, so that drafts are cleaned up; a second signal
-/// ends the program at once. Call it after opening a device, as drivers install handlers too.
+/// Makes Ctrl-C, termination and a hang-up cancel the work, so that drafts are cleaned up; a second
+/// signal ends the program at once. Call it after opening a device, as drivers install handlers
+/// too.
 void catch_interrupts();
 
 /// Draws a bar on stderr if that is a terminal, and cancels after an interrupt.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace reconcl::ct {
 namespace {
@@ -35,6 +36,23 @@ void read_mean(StackReader* frames, double level, Range rows, std::span<float> m
     });
 }
 
+/// Flats that are blank, or were swapped with the darks, would give a volume of zeros.
+void check_open_beam(const Scan& scan, StackShape shape) {
+    // The first row nearly always settles it.
+    for (const std::size_t rows : {std::size_t{1}, shape.rows}) {
+        std::vector<float> flat(rows * shape.columns);
+        std::vector<float> dark(flat.size());
+        read_mean(scan.flats, scan.white.value_or(0), {0, rows}, flat);
+        read_mean(scan.darks, 0, {0, rows}, dark);
+        if (!std::ranges::equal(flat, dark, std::not_fn(std::greater()))) {
+            return;
+        }
+    }
+    fail(ErrorCode::invalid_input,
+         "no pixel of the open beam is brighter than the dark level: check that the flats or white "
+         "level and the darks are not blank or swapped");
+}
+
 } // namespace
 
 void check_scan(const Scan& scan, const Geometry& geometry) {
@@ -60,6 +78,9 @@ void check_scan(const Scan& scan, const Geometry& geometry) {
              "the projections {}, so they are raw counts: give flats (--flats) or a white level "
              "(--white)",
              scan.darks != nullptr ? "come with darks" : "are integers");
+    }
+    if (holds_counts(scan)) {
+        check_open_beam(scan, shape);
     }
 }
 

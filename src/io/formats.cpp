@@ -13,7 +13,8 @@ constexpr std::array formats{
     Format{".cfl .hdr", open_cfl, create_cfl, nullptr, cfl_files},
     Format{".tif .tiff", open_tiff, create_tiff},
     Format{".png .jpg .jpeg .bmp", open_picture},
-    Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan},
+    Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan, hdf5_files,
+           open_hdf5_calibration},
 };
 constexpr Format folder_format{"", open_folder, create_folder, nullptr, folder_files};
 

@@ -16,6 +16,8 @@ struct Format {
     Scan (*open_scan)(const Path&, StoredAngles angles) = nullptr;
     /// For a format that keeps an array in several files.
     std::vector<Path> (*files)(const Path&) = nullptr;
+    /// For a format that keeps flats and darks beside the projections.
+    std::unique_ptr<StackReader> (*open_calibration)(const Path&, Calibration) = nullptr;
 };
 
 /// The format that a path's extension names, if any. A folder is a format too.
@@ -42,6 +44,8 @@ std::vector<Path> folder_files(const Path& path);
 /// Whether a file of this name counts as a frame of any folder.
 bool is_frame_name(const Path& path);
 
+std::vector<Path> hdf5_files(const Path& path);
+std::unique_ptr<StackReader> open_hdf5_calibration(const Path& path, Calibration which);
 std::unique_ptr<ArrayReader> open_hdf5(const Path& path);
 std::unique_ptr<ArrayWriter> create_hdf5(const Path& path, const ArrayInfo& info);
 Scan open_hdf5_scan(const Path& path, StoredAngles angles);

@@ -1,7 +1,9 @@
 #include "io/formats.hpp"
 #include "io/scan_array.hpp"
+#include "runtime/names.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace reconcl::io {
 namespace {
@@ -31,6 +33,24 @@ private:
 
     std::unique_ptr<StackReader> stack_;
 };
+
+/// Scanners leave flats, darks and thumbnails among the projections, where they would pass for
+/// views. The names of one series differ only in their digits.
+void require_one_series(const Path& folder) {
+    const std::vector<Path> files = folder_files(folder);
+    std::map<std::string, Path> series;
+    for (const Path& file : files) {
+        std::string name = lower_case(file.stem().string());
+        std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
+        series.emplace(name, file.filename());
+    }
+    if (series.size() > 1 && series.size() < files.size()) {
+        refuse(folder,
+               "it holds {} series of files, such as {} and {}; give the projections a folder of "
+               "their own, and names that differ only in their numbers",
+               series.size(), series.begin()->second.string(), series.rbegin()->second.string());
+    }
+}
 
 } // namespace
 
@@ -69,10 +89,16 @@ Scan open_scan(const Path& path, StoredAngles angles) {
         format != nullptr && format->open_scan != nullptr) {
         return format->open_scan(path, angles);
     }
+    require_one_series(path);
     return as_scan(path, open_array(path));
 }
 
-std::unique_ptr<StackReader> open_calibration(const Path& path, StackShape shape) {
+std::unique_ptr<StackReader> open_calibration(const Path& path, Calibration which,
+                                              StackShape shape) {
+    if (const Format* format = find_format(path);
+        format != nullptr && format->open_calibration != nullptr) {
+        return as_calibration(path, format->open_calibration(path, which), shape);
+    }
     return as_calibration(path, open_array(path), shape);
 }
 

@@ -4,6 +4,7 @@ import json
 import resource
 import signal
 import time
+from functools import partial
 
 import h5py
 import numpy as np
@@ -83,6 +84,63 @@ class CtRecon(ProgramTest):
         with h5py.File(self.folder / "out.h5") as volume:
             self.assertLess(relative_error(volume["exchange/data"][:], self.exact), 0.01)
 
+    def test_stacks_keep_the_axes_that_tifffile_saved(self):
+        tifffile.imwrite(self.folder / "counts.tif", self.counts, truncate=True)
+        levels = np.array([-3000, 1000, 500, 1500])[:, None, None] * np.arange(ROWS)[:, None]
+        flats = (50100 + levels * np.ones(COLUMNS)).astype(np.uint16)
+        planar = {"photometric": "rgb", "planarconfig": "separate"}  # Its default for 3 or 4.
+        for style in ({}, {"compression": "zlib", "rowsperstrip": 2}, {"tile": (16, 32)}):
+            with self.subTest(style):
+                tifffile.imwrite(self.folder / "flats.tif", flats, **planar, **style)
+                self.succeeds(*RECON, "counts.tif", "out.npy", *KNOWN, "--flats", "flats.tif")
+                self.succeeds(*RECON, "counts.tif", "white.npy", *KNOWN, "--white", 50100)
+                self.assertLess(relative_error(self.load("out.npy"), self.load("white.npy")), 1e-6)
+        self.assertLess(relative_error(self.load("out.npy"), self.exact), 0.02)
+
+    def test_tiff_files_that_are_not_one_stack_of_views_are_refused(self):
+        channels = np.stack([self.counts] * 2, axis=1)
+        for cause, array, style in [
+            ("4-D", channels, {}),
+            ("4-D", channels, {"imagej": True}),
+            ("volumetric", self.counts, {"volumetric": True, "tile": (16, 16, 16)}),
+        ]:
+            with self.subTest(style):
+                tifffile.imwrite(self.folder / "a.tif", array, **style)
+                self.fails(2, cause, *RECON, "a.tif", "out.npy", *KNOWN, "--white", 5e4)
+        (self.folder / "views").mkdir()
+        for name in ("tomo_1.tif", "tomo_2.tif", "flat_1.tif"):
+            tifffile.imwrite(self.folder / "views" / name, self.counts[0])
+        self.fails(2, "flat_1.tif and tomo_1.tif", *RECON, "views", "o.npy", *KNOWN, "--white", 5e4)
+
+    def test_flats_and_darks_from_another_scan(self):
+        self.save("counts.npy", self.counts)
+        with h5py.File(self.folder / "other.h5", "w") as file:
+            for name, level in (("data", 20000), ("data_white", 50100), ("data_dark", 100)):
+                file[f"exchange/{name}"] = np.full((2, ROWS, COLUMNS), level)
+        command = (*RECON, "counts.npy", "out.npy", *KNOWN, "--darks", "other.h5")
+        self.succeeds(*command, "--flats", "other.h5")
+        self.assertLess(relative_error(self.load("out.npy"), self.exact), 0.01)
+        self.save("dark.npy", np.full((ROWS, COLUMNS), 100))
+        self.fails(2, "swapped", *command, "--flats", "dark.npy")
+
+    def test_files_that_an_hdf5_file_links_to_are_inputs(self):
+        layout = h5py.VirtualLayout(self.integrals.shape, float)
+        for first in (0, 60):
+            with h5py.File(self.folder / f"part{first}.h5", "w") as file:
+                file["views"] = self.integrals[first : first + 60]
+            source = h5py.VirtualSource(f"part{first}.h5", "views", (60, ROWS, COLUMNS))
+            layout[first : first + 60] = source
+        with h5py.File(self.folder / "virtual.h5", "w") as file:
+            file.create_virtual_dataset("views", layout)
+        with h5py.File(self.folder / "master.h5", "w") as file:
+            file["exchange/data"] = h5py.ExternalLink("virtual.h5", "views")
+        self.succeeds(*RECON, "master.h5", "out.npy", *KNOWN)
+        self.assertLess(relative_error(self.load("out.npy"), self.exact), 0.01)
+        for linked in ("virtual.h5", "part60.h5"):
+            self.fails(2, "overwrite", *RECON, "master.h5", linked, *KNOWN)
+        (self.folder / "part60.h5").unlink()
+        self.fails(2, "part60.h5, which is missing", *RECON, "master.h5", "out.npy", *KNOWN)
+
     def test_a_white_level_a_region_and_slices(self):
         self.save("counts.npy", self.counts - 100)
         part = ("--slices", "1:", "--roi", "40:75,20:50", "--white", "5e4")
@@ -159,17 +217,28 @@ class CtRecon(ProgramTest):
                 words = (*RECON, "tall.npy", output, *KNOWN, "--preview", "p.png")
                 self.fails(1, output, *words, preexec_fn=limit_files)
 
-    def test_an_interrupt_leaves_nothing(self):
-        np.lib.format.open_memmap(self.folder / "large.npy", "w+", np.float32, (500, 4000, 200))
-        process = self.start(*RECON, "large.npy", "out.npy", *KNOWN, "--memory", "8M")
+    def interrupt(self, sent, **options):
+        """Signals a job that has begun to write. Returns its messages and the files it left."""
+        np.lib.format.open_memmap(self.folder / "large.npy", "w+", np.float32, (500, 1000, 200))
+        process = self.start(*RECON, "large.npy", "out.npy", *KNOWN, "--memory", "8M", **options)
         inputs = {"scan.npy", "large.npy"}
         while process.poll() is None and not any(
             path.name not in inputs and path.stat().st_size > 1e6 for path in self.folder.iterdir()
         ):
             time.sleep(0.002)
-        process.send_signal(signal.SIGINT)
-        self.assertIn("cancelled", process.communicate()[1])
-        self.assertEqual({path.name for path in self.folder.iterdir()}, inputs)
+        process.send_signal(sent)
+        return process.communicate()[1], {path.name for path in self.folder.iterdir()} - inputs
+
+    def test_an_interrupt_or_a_hang_up_leaves_nothing(self):
+        for sent in (signal.SIGINT, signal.SIGHUP):
+            default = partial(signal.signal, sent, signal.SIG_DFL)
+            errors, left = self.interrupt(sent, preexec_fn=default)
+            self.assertIn("cancelled", errors)
+            self.assertEqual(left, set())
+
+    def test_a_job_under_nohup_goes_on(self):
+        nohup = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN)
+        self.assertEqual(self.interrupt(signal.SIGHUP, preexec_fn=nohup), ("", {"out.npy"}))
 
 
 class Demo(ProgramTest):

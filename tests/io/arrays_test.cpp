@@ -156,9 +156,11 @@ TEST(Scans, ASinogramAndItsFlatsGetOneRow) {
     const io::Scan scan = io::open_scan(folder / "a.npy");
     EXPECT_TRUE(scan.is_sinogram);
     EXPECT_TRUE(is_ramp(*scan.projections, {6, 1, 7}));
-    EXPECT_TRUE(is_ramp(*io::open_calibration(folder / "a.npy", {9, 1, 7}), {6, 1, 7}));
+    EXPECT_TRUE(is_ramp(*io::open_calibration(folder / "a.npy", io::Calibration::flats, {9, 1, 7}),
+                        {6, 1, 7}));
     EXPECT_TRUE(fails_with(ErrorCode::invalid_input, "6 x 7", [&] {
-        static_cast<void>(io::open_calibration(folder / "a.npy", {9, 2, 7}));
+        static_cast<void>(
+            io::open_calibration(folder / "a.npy", io::Calibration::flats, {9, 2, 7}));
     }));
 }
 

@@ -20,13 +20,17 @@ struct Scan {
 /// A caller with angles of its own skips the file's, which then need not be usable.
 enum class StoredAngles { read, skip };
 
-/// Opens DataExchange HDF5, or any 2-D or 3-D array that open_array reads.
+/// Opens DataExchange HDF5, or any 2-D or 3-D array that open_array reads. A folder must hold one
+/// series of files.
 [[nodiscard]] Scan open_scan(const std::filesystem::path& path,
                              StoredAngles angles = StoredAngles::read);
 
+enum class Calibration { flats, darks };
+
 /// Opens flat or dark frames for projections of `shape`: one frame or a stack of them. For
-/// projections with one row, a 1-D array is one frame and a 2-D array is (frame, column).
+/// projections with one row, a 1-D array is one frame and a 2-D array is (frame, column). Of a
+/// DataExchange file it takes the frames of that kind.
 [[nodiscard]] std::unique_ptr<StackReader> open_calibration(const std::filesystem::path& path,
-                                                            StackShape shape);
+                                                            Calibration which, StackShape shape);
 
 } // namespace reconcl::io

@@ -13,6 +13,8 @@ namespace {
 using std::numbers::pi;
 
 constexpr const char* theta_path = "/exchange/theta";
+constexpr const char* flats_path = "/exchange/data_white";
+constexpr const char* darks_path = "/exchange/data_dark";
 
 /// Follows a 3-D dataset's `axes` attribute, which is theta:y:x unless it says otherwise.
 std::unique_ptr<StackReader> in_view_order(const hdf5::File& file, const std::string& name,
@@ -69,6 +71,17 @@ std::vector<double> read_theta(const hdf5::File& file, std::size_t views) {
 
 } // namespace
 
+std::unique_ptr<StackReader> open_hdf5_calibration(const Path& path, Calibration which) {
+    const hdf5::File file(path);
+    const char* own = which == Calibration::flats ? flats_path : darks_path;
+    const bool labelled = file.has(flats_path) || file.has(darks_path);
+    if (labelled && !file.has(own)) {
+        refuse(path, "it has no {}", own);
+    }
+    const std::string name = labelled ? own : file.main_dataset();
+    return in_view_order(file, name, file.open(name));
+}
+
 Scan open_hdf5_scan(const Path& path, StoredAngles angles) {
     const hdf5::File file(path);
     const std::string data = file.main_dataset();
@@ -77,8 +90,8 @@ Scan open_hdf5_scan(const Path& path, StoredAngles angles) {
         scan.projections = in_view_order(file, data, std::move(scan.projections));
     }
     const StackShape shape = scan.projections->stack_shape();
-    for (const auto& [name, frames] : {std::pair{"/exchange/data_white", &scan.flats},
-                                       std::pair{"/exchange/data_dark", &scan.darks}}) {
+    for (const auto& [name, frames] :
+         {std::pair{flats_path, &scan.flats}, std::pair{darks_path, &scan.darks}}) {
         if (file.has(name)) {
             *frames =
                 as_calibration(file.label(name), in_view_order(file, name, file.open(name)), shape);

@@ -1,6 +1,7 @@
 #include "io/hdf5/dataset_reader.hpp"
 
 #include "io/file_array.hpp"
+#include "io/hdf5/links.hpp"
 #include "runtime/integers.hpp"
 
 #include <algorithm>
@@ -141,10 +142,13 @@ void require_readable(const Path& label, hid_t dataset) {
         const H5Z_filter_t filter =
             H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
         if (H5Zfilter_avail(filter) <= 0) {
-            refuse(label, "it is compressed with filter {}; set HDF5_PLUGIN_PATH to its plugin",
+            refuse(label,
+                   "it is compressed with filter {}; save it with gzip, or set HDF5_PLUGIN_PATH to "
+                   "that filter's plugin",
                    filter);
         }
     }
+    require_sources(label, dataset);
     const Shape shape = shape_of(dataset);
     if (std::ranges::count(shape, 0) > 0) {
         refuse(label, "the array is empty ({})", to_string(shape));

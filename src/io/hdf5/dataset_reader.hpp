@@ -9,7 +9,7 @@ namespace reconcl::io::hdf5 {
 
 [[nodiscard]] Shape shape_of(hid_t dataset);
 
-/// Refuses a dataset with data that were never written or cannot be decompressed.
+/// Refuses a dataset with data that are missing, were never written or cannot be decompressed.
 void require_readable(const Path& label, hid_t dataset);
 
 /// Access properties with a chunk cache that suits reading in slabs of rows.

@@ -2,6 +2,7 @@
 
 #include "io/formats.hpp"
 #include "io/hdf5/dataset_reader.hpp"
+#include "io/hdf5/links.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "runtime/names.hpp"
@@ -18,18 +19,6 @@ Id open_file(const Path& path) {
         refuse(path, "it is not a whole HDF5 file, or is still being written ({})", last_error());
     }
     return file;
-}
-
-std::vector<std::string> link_names(hid_t file) {
-    std::vector<std::string> names;
-    const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-        if (link->type != H5L_TYPE_SOFT) {
-            static_cast<std::vector<std::string>*>(list)->push_back(fmt::format("/{}", name));
-        }
-        return 0;
-    };
-    H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &names);
-    return names;
 }
 
 } // namespace

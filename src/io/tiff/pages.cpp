@@ -2,6 +2,7 @@
 
 #include "io/file_array.hpp"
 #include "io/text.hpp"
+#include "io/tiff/description.hpp"
 #include "runtime/integers.hpp"
 
 namespace reconcl::io {
@@ -33,14 +34,13 @@ TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, r
         refuse(path_, "it is not a TIFF file, or is cut short ({})", tiff_.last_error());
     }
     const std::string description(tiff_.text(TIFFTAG_IMAGEDESCRIPTION));
-    const std::string imagej = description.starts_with("ImageJ=") ? description : "";
+    const StatedFrames stated =
+        stated_frames(description, tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+                      tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH));
     const auto voxel = voxel_of(tiff_, description);
     while (true) {
         if ((tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
-            pages_.push_back(describe_page());
-            locate_samples(pages_.back());
-            require_alike(path_, fmt::format("page {}", pages_.size()), info_of(pages_.back()),
-                          "page 1", info_of(pages_.front()));
+            add_frames_of_page(!stated.axes.empty() && !description.starts_with("ImageJ="));
         }
         if (TIFFLastDirectory(tiff_.get()) != 0) {
             break;
@@ -53,15 +53,35 @@ TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, r
     if (pages_.empty()) {
         refuse(path_, "it holds only thumbnails");
     }
-    add_imagej_pages(to_number<std::uint32_t>(text_after(imagej, "\nimages=", "\n")).value_or(0));
+    if (stated.may_lack_pages) {
+        add_frames_without_pages(stated.count());
+    }
     info_ = info_of(pages_.front());
     info_.voxel = voxel;
-    if (pages_.size() > 1) {
+    if (stated.count() == static_cast<double>(pages_.size())) {
+        info_.shape.insert(info_.shape.begin(), stated.axes.begin(), stated.axes.end());
+    } else if (pages_.size() > 1) {
         info_.shape.insert(info_.shape.begin(), pages_.size());
     }
 }
 
-TiffPage TiffPages::describe_page() const {
+/// tifffile saves a stack of 3 or 4 frames as the planes of one colour image.
+void TiffPages::add_frames_of_page(bool planes_are_frames) {
+    const bool by_plane = planes_are_frames &&
+                          tiff_.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    const std::uint32_t planes = by_plane ? tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) : 1;
+    for (TiffPage page = describe_page(by_plane); page.plane < planes; ++page.plane) {
+        pages_.push_back(page);
+        locate_samples(pages_.back(), planes);
+    }
+    require_alike(path_, fmt::format("page {}", pages_.size()), info_of(pages_.back()), "page 1",
+                  info_of(pages_.front()));
+}
+
+TiffPage TiffPages::describe_page(bool by_plane) const {
+    if (const auto depth = tiff_.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH); depth > 1) {
+        refuse(path_, "it has {} images in one volumetric page; save each as a page", depth);
+    }
     const auto format = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
     const auto bits = tiff_.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
     const auto photometric = tiff_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
@@ -70,8 +90,8 @@ TiffPage TiffPages::describe_page() const {
     TiffPage page{.directory = TIFFCurrentDirOffset(tiff_.get()),
                   .rows = tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
                   .columns = tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-                  .channels = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
-                  .is_colour = photometric == PHOTOMETRIC_RGB};
+                  .channels = by_plane ? 1U : tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
+                  .is_colour = !by_plane && photometric == PHOTOMETRIC_RGB};
     page.type.encoding = complex || format == SAMPLEFORMAT_IEEEFP ? Encoding::floating_point
                          : format == SAMPLEFORMAT_INT             ? Encoding::signed_integer
                                                                   : Encoding::unsigned_integer;
@@ -90,22 +110,24 @@ TiffPage TiffPages::describe_page() const {
     return page;
 }
 
-void TiffPages::locate_samples(TiffPage& page) const {
+void TiffPages::locate_samples(TiffPage& page, std::uint32_t planes) const {
     TIFF* tiff = tiff_.get();
     const auto compression = tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION);
     if (TIFFIsCODECConfigured(compression) == 0) {
         refuse(path_, "its compression, number {}, is not one that libtiff has", compression);
     }
     const bool tiled = TIFFIsTiled(tiff) != 0;
-    const std::uint32_t pieces = tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    const std::uint32_t pieces =
+        (tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff)) / planes;
+    const std::uint32_t first = page.plane * pieces;
     const std::uint64_t piece_bytes = tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
     const std::uint64_t page_bytes = TIFFVStripSize64(tiff, static_cast<std::uint32_t>(page.rows));
-    const std::uint64_t start = TIFFGetStrileOffset(tiff, 0);
+    const std::uint64_t start = TIFFGetStrileOffset(tiff, first);
     bool unbroken = compression == COMPRESSION_NONE && !tiled && page.channels == 1 &&
                     tiff_.field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
     for (std::uint32_t piece = 0; piece < pieces; ++piece) {
-        const std::uint64_t offset = TIFFGetStrileOffset(tiff, piece);
-        const std::uint64_t stored = TIFFGetStrileByteCount(tiff, piece);
+        const std::uint64_t offset = TIFFGetStrileOffset(tiff, first + piece);
+        const std::uint64_t stored = TIFFGetStrileByteCount(tiff, first + piece);
         const std::uint64_t decoded =
             tiled ? piece_bytes : std::min(piece_bytes, page_bytes - piece * piece_bytes);
         file_.require_bytes(offset, compression == COMPRESSION_NONE ? decoded : stored);
@@ -121,9 +143,8 @@ void TiffPages::locate_samples(TiffPage& page) const {
     }
 }
 
-/// Past 4 GB ImageJ writes one directory, and all images end to end.
-void TiffPages::add_imagej_pages(std::size_t count) {
-    if (count <= pages_.size()) {
+void TiffPages::add_frames_without_pages(double count) {
+    if (count <= static_cast<double>(pages_.size())) {
         return;
     }
     TiffPage page = pages_.front();
@@ -131,10 +152,11 @@ void TiffPages::add_imagej_pages(std::size_t count) {
         refuse(path_, "the file is cut short: it has {} of {} images", pages_.size(), count);
     }
     const std::uint64_t bytes = page.rows * page.columns * page.pixel_bytes();
-    if (const std::uint64_t held = (file_.size() - *page.run) / bytes; held < count) {
+    if (const std::uint64_t held = (file_.size() - *page.run) / bytes;
+        static_cast<double>(held) < count) {
         refuse(path_, "the file is cut short: it has {} of {} images", held, count);
     }
-    while (pages_.size() < count) {
+    while (static_cast<double>(pages_.size()) < count) {
         *page.run += bytes;
         pages_.push_back(page);
     }
@@ -165,12 +187,14 @@ void TiffPages::decode_rows(const TiffPage& page, Range rows, std::span<float> n
     const std::size_t per_sample = numbers_per_sample(page.kind);
     const auto decode = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
     const std::size_t across = ceil_div(page.columns, width);
+    const std::size_t first = page.plane * ceil_div(page.rows, height) * across;
 
     for (std::size_t top = rows.first / height * height; top < rows.stop; top += height) {
         const std::size_t bottom = std::min(top + height, rows.stop);
         decoded_.resize((bottom - top) * line_bytes);
         for (std::size_t left = 0; left < page.columns; left += width) {
-            const auto piece = static_cast<std::uint32_t>(top / height * across + left / width);
+            const auto piece =
+                static_cast<std::uint32_t>(first + top / height * across + left / width);
             if (decode(tiff, piece, decoded_.data(), std::ssize(decoded_)) !=
                 std::ssize(decoded_)) {
                 refuse(path_, "the image data are damaged ({})", tiff_.last_error());

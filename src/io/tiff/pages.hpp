@@ -14,6 +14,7 @@ struct TiffPage {
     std::size_t columns = 0;
     std::size_t channels = 1;
     bool is_colour = false;
+    std::uint32_t plane = 0; ///< Which of the directory's planes this frame is.
     SampleKind kind = SampleKind::real;
     NumberType type;
 
@@ -32,9 +33,10 @@ public:
     void read_rows(std::size_t index, Range rows, std::span<float> numbers);
 
 private:
-    [[nodiscard]] TiffPage describe_page() const;
-    void locate_samples(TiffPage& page) const;
-    void add_imagej_pages(std::size_t count);
+    void add_frames_of_page(bool planes_are_frames);
+    [[nodiscard]] TiffPage describe_page(bool by_plane) const;
+    void locate_samples(TiffPage& page, std::uint32_t planes) const;
+    void add_frames_without_pages(double count);
     void decode_rows(const TiffPage& page, Range rows, std::span<float> numbers);
     void take_pixels(const TiffPage& page, const char* stored, std::span<float> numbers);
 
