@@ -20,7 +20,9 @@ std::vector<Band> read_bands(const Context& context, const Scan& scan,
     const auto [view_count, all_rows, width] = scan.projections->stack_shape();
     const Range usable = among.value_or(Range{0, all_rows});
     const std::size_t band_count = std::min(usable.size(), most_bands);
-    const std::size_t rows = std::min<std::size_t>(usable.size() / band_count, 8);
+    // A half turn gives only a few views, so they need more rows to quiet their noise.
+    const std::size_t most_rows = std::clamp<std::size_t>(256 / views.size(), 8, 64);
+    const std::size_t rows = std::min(usable.size() / band_count, most_rows);
     const StackShape shape{std::min<std::size_t>(views.size(), 64), rows, width};
     ScanBlock block(context, scan, shape);
     Corrector corrector(context, shape);
@@ -78,6 +80,13 @@ std::optional<double> center_by_mirroring(const Context& context, const Scan& sc
     }
     // Only many pairs can be trusted on the thin overlap of an offset detector.
     const auto axis = find_mirror_axis(std::move(pairs), opposing.size() > 4 ? 0.03 : 0.25);
+    if (axis && axis->leeway > 1) {
+        context.log(LogLevel::warning,
+                    fmt::format("the data show the rotation axis poorly: it was put at column "
+                                "{:.1f}, but may be {:g} columns away; look at a slice, and give "
+                                "the center (--center) if its edges are doubled",
+                                axis->column, axis->leeway));
+    }
     return axis ? std::optional(axis->column) : std::nullopt;
 }
 

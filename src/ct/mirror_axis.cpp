@@ -63,6 +63,23 @@ void add_pair(const MirroredPair& pair, Mismatch& mismatch) {
     }
 }
 
+/// Noise and a drifting beam raise the whole valley of the mismatch, and can put its lowest point
+/// anywhere on the valley's floor.
+double leeway_around(std::size_t best, const Mismatch& mismatch, double floor) {
+    const double least = mismatch.difference[best] / mismatch.structure[best];
+    std::size_t farthest = 0;
+    for (const bool upward : {false, true}) {
+        const std::size_t room = upward ? mismatch.structure.size() - 1 - best : best;
+        for (std::size_t step = 1; step < room / 2; ++step) {
+            const std::size_t twice = upward ? best + step : best - step;
+            if (mismatch.difference[twice] + floor < 1.1 * least * mismatch.structure[twice]) {
+                farthest = std::max(farthest, step);
+            }
+        }
+    }
+    return static_cast<double>(farthest) / 2;
+}
+
 } // namespace
 
 std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, double least_overlap) {
@@ -77,7 +94,8 @@ std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, doub
     }
     const double whole_structure = mismatch.structure[width - 1];
     if (whole_structure <= 1e-12 * power || width < 4) {
-        return MirrorAxis{static_cast<double>(width - 1) / 2};
+        const double middle = static_cast<double>(width - 1) / 2;
+        return MirrorAxis{.column = middle, .leeway = middle};
     }
 
     // The floor makes an overlap of nothing but air count as unrelated.
@@ -109,7 +127,8 @@ std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, doub
     }
     const double curvature = exact(best - 1) - 2 * exact(best) + exact(best + 1);
     const double vertex = curvature > 0 ? (exact(best - 1) - exact(best + 1)) / (2 * curvature) : 0;
-    return MirrorAxis{(static_cast<double>(best) + std::clamp(vertex, -1.0, 1.0)) / 2, cost(best)};
+    return MirrorAxis{(static_cast<double>(best) + std::clamp(vertex, -1.0, 1.0)) / 2, cost(best),
+                      leeway_around(best, mismatch, floor)};
 }
 
 } // namespace reconcl::ct

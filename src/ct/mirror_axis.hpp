@@ -16,11 +16,12 @@ struct MirroredPair {
 struct MirrorAxis {
     double column = 0;
     double mismatch = 0; ///< Zero for perfect mirror images, and one for unrelated profiles.
+    double leeway = 0;   ///< How far from it, in columns, another axis fits nearly as well.
 };
 
 /// The column c for which front(u) best equals back(2 c - u) in all pairs, among those that leave
 /// at least `least_overlap` of the width in common. Profiles with no structure give the middle,
-/// since any axis suits them; profiles that match nowhere give nothing.
+/// with all the leeway there is; profiles that match nowhere give nothing.
 [[nodiscard]] std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs,
                                                          double least_overlap);
 

@@ -54,6 +54,21 @@ class CtRecon(ProgramTest):
         self.assertIn(report["device"], self.succeeds("devices"))
         self.assertLess(relative_error(self.load("out.npy"), self.exact), 0.01)
 
+    def test_an_axis_that_the_data_show_poorly_gets_a_warning(self):
+        command = (*RECON, "scan.npy", "out.npy", "--angles", "0:180")
+        self.assertEqual(self.report_of(*command)["warnings"], [])
+        drift = np.linspace(0, 0.3, VIEWS)[:, None, None] * np.cos(np.arange(COLUMNS) / 9)
+        for scan in (self.integrals + drift, np.ones_like(self.integrals)):
+            self.save("scan.npy", scan)
+            self.assertIn("rotation axis poorly", self.report_of(*command)["warnings"][0])
+
+    def test_finds_the_axis_of_a_thin_object_on_a_tall_detector(self):
+        scan = np.zeros((VIEWS, 200, COLUMNS), np.float32)
+        scan[:, 99:102] = self.integrals
+        self.save("tall.npy", scan)
+        report = self.report_of(*RECON, "tall.npy", "o.npy", "--angles", "0:180", "--slices", ":1")
+        self.assertAlmostEqual(report["center"], CENTER, delta=0.05)
+
     def test_a_sinogram_gives_an_image_in_the_geometrys_units(self):
         self.save("sinogram.npy", self.integrals[:, 0])
         geometry = {
