@@ -18,18 +18,6 @@ std::span<const Family> families() {
         holo_family(),
         calibration_family(),
         project_family(),
-        // clang-format on
-        peak_family(),        fft_family(),
-        vector_family(),      operators_family(),
-        gridding_family(),    backproject_family(),
-        cone_family(),        ct_rows_family(),
-        wavelet_family(),     angular_spectrum_family(),
-        holo_family(),        peak_family(),
-        fft_family(),         vector_family(),
-        operators_family(),   gridding_family(),
-        calibration_family(), backproject_family(),
-        cone_family(),        ct_rows_family(),
-        wavelet_family(),
     };
     return all;
 }
