@@ -18,6 +18,7 @@ std::span<const Family> families() {
         holo_family(),
         calibration_family(),
         project_family(),
+        // clang-format on
     };
     return all;
 }
