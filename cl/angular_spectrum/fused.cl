@@ -9,7 +9,7 @@
 #include "angular_spectrum/transfer.cl"
 #include "core/complex.cl"
 #include "core/fft_stages.cl"
-#include "core/prefetch.cl"
+#include "prelude/prefetch.cl"
 
 #define FORWARD_ROWS 0
 #define FORWARD_COLUMNS 1

@@ -5,7 +5,7 @@
 // For zero-padded data, the elements from gap.x up to gap.y need not be loaded or stored.
 
 #include "core/fft_stages.cl"
-#include "core/prefetch.cl"
+#include "prelude/prefetch.cl"
 
 DEVICE bool in_gap(int2 gap, int first, int count) {
     return first >= gap.x && first + count <= gap.y;

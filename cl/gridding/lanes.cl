@@ -2,8 +2,8 @@
 // A vector holds CELLS neighbouring cells of all COILS, so one weight serves them all. Footprints
 // are widened to whole vectors, since aligned stores can be forwarded to the next point's loads.
 
-#include "core/prefetch.cl"
 #include "gridding/tiles.cl"
+#include "prelude/prefetch.cl"
 
 #define CELL_FLOATS (2 * COILS)
 #define CELLS (LANES / CELL_FLOATS)

@@ -2,18 +2,12 @@
 // z.
 
 #include "prelude/lanes.cl"
+#include "prelude/prefetch.cl"
 #include "wavelet/pass.cl"
 
 #define STEP (LANES / COMPONENTS)          // The samples in a vector.
 #define SPACING (SYNTHESIS ? 1 : PHASES_X) // Of the cells in an input row.
 #define PITCH ((TILE_X + HALO_X + 2 * STEP - 1) / STEP * LANES)
-
-// Drivers for CPUs take OpenCL's own prefetch() as a hint that they may ignore, and do.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(pointer) __builtin_prefetch((const void*)(size_t)(pointer))
-#else
-#define PREFETCH(pointer)
-#endif
 
 // One input row in each of the planes that a cell of z reads. A plane of zeros is a real one with
 // no weight.
@@ -154,7 +148,7 @@ DEVICE void prefetch_window(const Window* window, int phase_z, int start, int x)
     UNROLL
     for (int i = 0; i < TAPS_Z / PHASES_Z * PHASES_X; ++i) {
         const int part = i % PHASES_X;
-        PREFETCH(window->rows[SYNTHESIS ? part : 0][i / PHASES_X * PHASES_Z + phase_z] +
-                 (offset_t)start * COMPONENTS + x * SPACING + (SYNTHESIS ? 0 : part * LANES));
+        prefetch_line(window->rows[SYNTHESIS ? part : 0][i / PHASES_X * PHASES_Z + phase_z] +
+                      (offset_t)start * COMPONENTS + x * SPACING + (SYNTHESIS ? 0 : part * LANES));
     }
 }
