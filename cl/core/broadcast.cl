@@ -1,6 +1,6 @@
 // output = sum of weights * input over some axes, where a stride of zero repeats an array.
 
-#include "core/rows.cl"
+#include "core/stretches.cl"
 
 // The values of WeightForm.
 #define CONJUGATE 1
@@ -68,7 +68,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void broadcast_product(GLOBAL const float* weight
         rest = slower;
     }
 
-    FOR_EACH_COLUMN(column, stretch) {
+    ALONG_STRETCH(column, stretch) {
         const int count = lanes_in_row(column, length);
         const index_t weights_first = weights_row + column * step.weights;
         const index_t input_first = input_row + column * step.input;

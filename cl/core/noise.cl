@@ -1,7 +1,7 @@
 // Gaussian noise in which each pair of floats depends only on the seed and its index: SplitMix64
 // (Steele, Lea and Flood 2014) as a counter-based generator, then the Box-Muller transform.
 
-#include "core/rows.cl"
+#include "core/stretches.cl"
 
 DEVICE index_t scrambled(index_t bits) {
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9UL;
@@ -26,7 +26,7 @@ DEVICE complexv normal_pairs(index_t seed, index_t first) {
 KERNEL GROUP_SIZE(GROUP, 1, 1) void add_noise(GLOBAL float* data, index_t floats, float deviation,
                                               index_t seed) {
     const Stretch stretch = own_stretch(1, (floats + 1) / 2);
-    FOR_EACH_COLUMN(pair, stretch) {
+    ALONG_STRETCH(pair, stretch) {
         const complexv noise = scaled_lanes(deviation, normal_pairs(seed, pair));
         const int count = floats - 2 * pair < 2 * LANES ? (int)(floats - 2 * pair) : 2 * LANES;
         GLOBAL float* low = data + 2 * pair;

@@ -2,7 +2,7 @@
 // that fuse them with their neighbours. The differences of an array form a "field": AXES arrays
 // of its size or, if COMPACT, one array of words that each hold AXES fixed-point numbers.
 
-#include "core/rows.cl"
+#include "core/stretches.cl"
 
 typedef struct {
     index_t length;
@@ -151,7 +151,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void differences(GLOBAL const float* x, GLOBAL fl
                                                 GLOBAL const Axis* axes, int ascends, float step) {
     const Stretch stretch = own_stretch(rows, length);
     Position at = row_position(axes, stretch.row, rows * length);
-    FOR_EACH_COLUMN(column, stretch) {
+    ALONG_STRETCH(column, stretch) {
         move_to(&at, stretch.row, column, length);
         const complexv here = load_elements(x, at.index, at.count);
         complexv components[AXES];
@@ -187,7 +187,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void transposed_differences(GLOBAL const float* f
                                                            float step, int non_negative) {
     const Stretch stretch = own_stretch(rows, length);
     Position at = row_position(axes, stretch.row, rows * length);
-    FOR_EACH_COLUMN(column, stretch) {
+    ALONG_STRETCH(column, stretch) {
         move_to(&at, stretch.row, column, length);
         complexv sum = real_lanes(0.0f);
         UNROLL

@@ -1,13 +1,13 @@
 // Proximal maps that treat each element, or each short group of elements, on its own.
 
-#include "core/rows.cl"
+#include "core/stretches.cl"
 
 // Shortens by the threshold each vector of `members` elements that lie `size` apart. Lengths are
 // measured in thresholds, so a square that overflows or vanishes still gives the right answer.
 KERNEL GROUP_SIZE(GROUP, 1, 1) void shrink(GLOBAL float* x, index_t size, int members,
                                            float inverse_threshold) {
     const Stretch stretch = own_stretch(1, size);
-    FOR_EACH_COLUMN(column, stretch) {
+    ALONG_STRETCH(column, stretch) {
         const int count = lanes_in_row(column, size);
         floatv squared_length = 0.0f;
         for (int member = 0; member < members; ++member) {
@@ -24,7 +24,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void shrink(GLOBAL float* x, index_t size, int me
 
 KERNEL GROUP_SIZE(GROUP, 1, 1) void clip_negative(GLOBAL float* x, index_t size) {
     const Stretch stretch = own_stretch(1, size);
-    FOR_EACH_COLUMN(column, stretch) {
+    ALONG_STRETCH(column, stretch) {
         const int count = lanes_in_row(column, size);
         store_elements(non_negative_part(load_elements(x, column, count)), x, column, count);
     }

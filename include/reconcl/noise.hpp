@@ -8,7 +8,7 @@
 namespace reconcl {
 
 namespace detail {
-class RowSchedule;
+class StretchSchedule;
 }
 
 /// White Gaussian noise, made on the device. An element's value depends only on the seed and its
@@ -23,7 +23,7 @@ public:
     void add(View<Complex> data, float deviation, std::uint64_t seed) const;
 
 private:
-    std::shared_ptr<const detail::RowSchedule> schedule_;
+    std::shared_ptr<const detail::StretchSchedule> schedule_;
     Kernel kernel_;
 };
 

@@ -1,7 +1,7 @@
 #include <reconcl/broadcast.hpp>
 
 #include "core/elements.hpp"
-#include "core/row_schedule.hpp"
+#include "core/stretch_schedule.hpp"
 
 namespace reconcl {
 namespace {
@@ -100,7 +100,7 @@ BroadcastProduct<T, Weight>::BroadcastProduct(const Context& context, const Shap
     axes_ = context.upload(table);
     terms_ = context.upload(term_offsets(summed));
 
-    const detail::RowSchedule schedule(context);
+    const detail::StretchSchedule schedule(context);
     grid_ = schedule.grid(rows_, kept.front().size);
     kernel_ = schedule
                   .program("core/broadcast.cl", detail::is_complex<T>,

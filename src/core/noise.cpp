@@ -1,6 +1,6 @@
 #include <reconcl/noise.hpp>
 
-#include "core/row_schedule.hpp"
+#include "core/stretch_schedule.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -8,7 +8,7 @@
 namespace reconcl {
 
 GaussianNoise::GaussianNoise(const Context& context)
-    : schedule_(std::make_shared<detail::RowSchedule>(context)),
+    : schedule_(std::make_shared<detail::StretchSchedule>(context)),
       kernel_(schedule_->program("core/noise.cl", false).kernel("add_noise")) {}
 
 void GaussianNoise::add(View<float> data, float deviation, std::uint64_t seed) const {

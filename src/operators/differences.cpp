@@ -1,6 +1,6 @@
 #include "operators/differences.hpp"
 
-#include "core/row_schedule.hpp"
+#include "core/stretch_schedule.hpp"
 
 #include <cmath>
 
@@ -52,7 +52,7 @@ Differences::Differences(const Context& context, std::string_view name, const Sh
     }
     axes_ = context.upload(table);
 
-    const RowSchedule schedule(context);
+    const StretchSchedule schedule(context);
     grid_ = schedule.grid(rows_, length_);
     const Program program =
         schedule.program("operators/differences.cl", storage.is_complex,

@@ -1,13 +1,13 @@
 #include <reconcl/solvers/penalties.hpp>
 
 #include "core/elements.hpp"
-#include "core/row_schedule.hpp"
+#include "core/stretch_schedule.hpp"
 
 namespace reconcl {
 namespace {
 
 template <class T> Kernel penalty_kernel(const Context& context, std::string_view name) {
-    return detail::RowSchedule(context)
+    return detail::StretchSchedule(context)
         .program("solvers/penalties.cl", detail::is_complex<T>)
         .kernel(name);
 }
@@ -18,7 +18,7 @@ template <class T>
 L1Norm<T>::L1Norm(const Context& context, const Shape& shape, float weight, L1Groups groups)
     : ProximalMap<T>(context, "l1 norm", shape, weight),
       members_(groups == L1Groups::first_axis && !shape.empty() ? shape.front() : 1),
-      grid_(detail::RowSchedule(context).grid(1, element_count(shape) / members_)),
+      grid_(detail::StretchSchedule(context).grid(1, element_count(shape) / members_)),
       shrink_(penalty_kernel<T>(context, "shrink")) {}
 
 template <class T> void L1Norm<T>::apply_map(View<T> x, float strength) {
@@ -38,7 +38,7 @@ template <class T> void SquaredL2Norm<T>::apply_map(View<T> x, float strength) {
 template <class T>
 NonNegativity<T>::NonNegativity(const Context& context, const Shape& shape)
     : ProximalMap<T>(context, "non-negativity", shape, 1),
-      grid_(detail::RowSchedule(context).grid(1, element_count(shape))),
+      grid_(detail::StretchSchedule(context).grid(1, element_count(shape))),
       clip_(penalty_kernel<T>(context, "clip_negative")) {}
 
 template <class T> void NonNegativity<T>::apply_map(View<T> x, float /*strength*/) {

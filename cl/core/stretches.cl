@@ -32,7 +32,7 @@ DEVICE Stretch own_stretch(index_t rows, index_t length) {
     return stretch;
 }
 
-#define FOR_EACH_COLUMN(column, stretch)                                                           \
+#define ALONG_STRETCH(column, stretch)                                                             \
     for (index_t column = (stretch).first; column < (stretch).stop; column += LANES)
 
 // How many elements of a vector at `column` lie in the row.

@@ -1,4 +1,4 @@
-// The host side of cl/core/rows.cl.
+// The host side of cl/core/stretches.cl.
 #pragma once
 
 #include "runtime/integers.hpp"
@@ -10,9 +10,9 @@
 
 namespace reconcl::detail {
 
-class RowSchedule {
+class StretchSchedule {
 public:
-    explicit RowSchedule(const Context& context)
+    explicit StretchSchedule(const Context& context)
         : context_(context), tuning_(context.tuning("operators")) {}
 
     [[nodiscard]] Program program(std::string_view file, bool is_complex,
