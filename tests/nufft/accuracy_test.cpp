@@ -11,6 +11,12 @@ namespace {
     return within(error_of(nufft, points, shape), 1e-4) << " at " << to_string(shape);
 }
 
+double corner_error_of(Nufft& nufft, const std::vector<float>& points, const Shape& shape) {
+    std::vector<Complex> corner(element_count(shape));
+    corner[0] = 1;
+    return relative_error(forward_of(nufft, corner), reference::nudft(points, shape, corner));
+}
+
 TEST(Nufft, HasTheStatedSignCentreAndScale) {
     // One voxel at n - floor(N / 2) = (-2, 1), which k = (0.625, 0) turns by +1/4 and
     // k = (0, 1) by -1/4.
@@ -27,8 +33,6 @@ TEST(Nufft, MeetsTheToleranceEvenForACornerVoxel) {
         {{301}, {1e-2, 1e-5}}, {{50, 61}, {1e-2, 1e-3, 1e-4, 1e-5}}, {{24, 27, 30}, {1e-3, 1e-5}}};
     for (const auto& [shape, tolerances] : cases) {
         const auto points = random_points(600, shape, 3);
-        std::vector<Complex> corner(element_count(shape));
-        corner[0] = 1;
         for (const double tolerance : tolerances) {
             SCOPED_TRACE(to_string(shape) + " to " + std::to_string(tolerance));
             Nufft nufft(any_size_context(), points, shape, {.tolerance = tolerance});
@@ -36,9 +40,7 @@ TEST(Nufft, MeetsTheToleranceEvenForACornerVoxel) {
             EXPECT_TRUE(within(error, tolerance));
             EXPECT_GT(error, tolerance / 100) << "the plan does needless work";
             EXPECT_LE(nufft.design().error_estimate, tolerance);
-            EXPECT_TRUE(within(
-                relative_error(forward_of(nufft, corner), reference::nudft(points, shape, corner)),
-                tolerance));
+            EXPECT_TRUE(within(corner_error_of(nufft, points, shape), tolerance));
         }
     }
 }
@@ -83,13 +85,27 @@ TEST(Nufft, IsRightOnGridLinesAtTheEdgeAndPeriodsBeyond) {
     }
 }
 
+std::vector<float> random_whole_points(std::size_t count, const Shape& shape) {
+    std::vector<float> points = random_points(count, shape, 11);
+    std::ranges::transform(points, points.begin(), [](float k) { return std::round(k); });
+    return points;
+}
+
+TEST(Nufft, EstimatesTheErrorOfACornerVoxelAtCartesianPoints) {
+    const Shape shape{8, 10, 12};
+    const auto points = random_whole_points(200, shape);
+    Nufft nufft(any_size_context(), points, shape, fixed_window);
+    EXPECT_NEAR(corner_error_of(nufft, points, shape) / nufft.design().error_estimate, 1, 0.05);
+}
+
 TEST(Nufft, MeetsTheToleranceWhenAllPointsLieOnGridLines) {
     for (const Shape& shape : {Shape{2, 2}, Shape{3, 3}, Shape{4, 3}, Shape{32, 32}}) {
-        std::vector<float> points = random_points(200, shape, 11);
-        std::ranges::transform(points, points.begin(), [](float k) { return std::round(k); });
+        const auto points = random_whole_points(200, shape);
         for (const double tolerance : {1e-2, 1e-3, 1e-4}) {
             Nufft nufft(any_size_context(), points, shape, {.tolerance = tolerance});
-            EXPECT_TRUE(within(error_of(nufft, points, shape), tolerance)) << to_string(shape);
+            SCOPED_TRACE(to_string(shape));
+            EXPECT_TRUE(within(error_of(nufft, points, shape), tolerance));
+            EXPECT_TRUE(within(corner_error_of(nufft, points, shape), tolerance));
         }
     }
 }

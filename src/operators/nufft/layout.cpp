@@ -1,9 +1,8 @@
 #include "operators/nufft/layout.hpp"
 
+#include "operators/nufft/accuracy.hpp"
 #include "runtime/integers.hpp"
 #include "runtime/planning.hpp"
-
-#include <reconcl/fft.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -14,96 +13,6 @@ namespace {
 
 constexpr std::size_t most_coils_in_a_cell = 8;
 constexpr std::size_t longest_edge = 64; ///< Its cells must fit beside a point's fraction bits.
-
-struct Accuracy {
-    Window window;
-    Sizes grid;
-};
-
-/// The error of an image whose energy all lies in a corner, where aliasing is worst and the
-/// deapodisation magnifies rounding most.
-double corner_error(const ImageAxes& image, const Accuracy& accuracy) {
-    double aliased_power = 0;
-    double rounding = 2e-7;
-    for (std::size_t axis = 0; axis < image.rank; ++axis) {
-        const std::size_t furthest = image.sizes[axis] / 2;
-        const double edge =
-            static_cast<double>(furthest) / static_cast<double>(accuracy.grid[axis]);
-        aliased_power += std::pow(accuracy.window.aliasing(edge), 2);
-        rounding *= std::sqrt(0.7 * accuracy.window.value(0)) / accuracy.window.transform(edge);
-    }
-    return std::hypot(std::sqrt(aliased_power), rounding, 1e-6);
-}
-
-/// The error of an even image when all points lie alike within their cells, as Cartesian ones may.
-/// The axes' mean errors then add up in full.
-double lattice_error(const ImageAxes& image, const Accuracy& accuracy, double offset) {
-    double variance = 0;
-    double bias = 0;
-    for (std::size_t axis = 0; axis < image.rank; ++axis) {
-        const auto size = static_cast<double>(image.sizes[axis]);
-        const double voxels = std::min(size, 8.0);
-        std::complex<double> mean;
-        for (int i = 0; i < voxels; ++i) {
-            const double frequency = (i * size / voxels - std::floor(size / 2)) /
-                                     static_cast<double>(accuracy.grid[axis]);
-            const std::complex<double> error = accuracy.window.error(frequency, offset);
-            mean += error / voxels;
-            variance += std::norm(error) / voxels;
-        }
-        variance -= std::norm(mean);
-        bias += std::abs(mean);
-    }
-    return std::sqrt(variance + bias * bias);
-}
-
-double error_estimate(const ImageAxes& image, const Accuracy& accuracy) {
-    return std::max({corner_error(image, accuracy), lattice_error(image, accuracy, 0),
-                     lattice_error(image, accuracy, 0.5)});
-}
-
-Accuracy accuracy_for(const ImageAxes& image, double oversampling, std::size_t width) {
-    Sizes grid{1, 1, 1};
-    double least = oversampling * 2;
-    for (std::size_t axis = 0; axis < image.rank; ++axis) {
-        const auto size = static_cast<double>(image.sizes[axis]);
-        grid[axis] = next_fast_size(
-            std::max(width, static_cast<std::size_t>(std::ceil(oversampling * size))));
-        least = std::min(least, static_cast<double>(grid[axis]) / size);
-    }
-    return {Window(width, least), grid};
-}
-
-/// For each of some oversampling factors, the narrowest window that meets the tolerance.
-std::vector<Accuracy> accurate_choices(const ImageAxes& image, const NufftOptions& options) {
-    if (options.width != 0 || options.oversampling != 0) {
-        require(options.oversampling >= 1.125 && options.oversampling <= 4 &&
-                    options.width >= Window::narrowest && options.width <= Window::widest,
-                "NUFFT: give an oversampling from 1.125 to 4 together with a width from {} to {}, "
-                "not {} and {}",
-                Window::narrowest, Window::widest, options.oversampling, options.width);
-        return {accuracy_for(image, options.oversampling, options.width)};
-    }
-    // Also lets through 1e-5 rounded to float.
-    require(options.tolerance >= 0.999e-5 && options.tolerance < 1,
-            "NUFFT: a tolerance of {} is out of reach: float32 allows 1e-5 or more, below 1",
-            options.tolerance);
-    std::vector<Accuracy> choices;
-    std::size_t width = Window::narrowest;
-    for (const double oversampling : {2.25, 2.0, 1.875, 1.75, 1.625, 1.5, 1.375, 1.25}) {
-        for (; width <= Window::widest; ++width) {
-            const Accuracy accuracy = accuracy_for(image, oversampling, width);
-            // The first test is the quicker, and settles most cases.
-            if (corner_error(image, accuracy) <= options.tolerance &&
-                error_estimate(image, accuracy) <= options.tolerance) {
-                choices.push_back(accuracy);
-                break;
-            }
-        }
-    }
-    require(!choices.empty(), "NUFFT: a tolerance of {} is out of reach", options.tolerance);
-    return choices;
-}
 
 std::size_t tuned_edge(const Defines& tuning, const std::string& what, std::size_t rank) {
     const std::string name = what + (rank == 3 ? "_3D" : "_2D");
