@@ -64,7 +64,7 @@ std::span<const float> ArrayTransform::points_of(std::size_t frame) const {
     return std::span(points_).subspan(points_.size() / frames_ * frame, points_.size() / frames_);
 }
 
-NufftOptions ArrayTransform::plan_options(const Context& context) const {
+NufftOptions ArrayTransform::plan_options(const Context& context, std::size_t density_bytes) const {
     constexpr std::uint64_t usual_room = 512U << 20U;
     constexpr std::size_t most_coils = 32;
     const std::uint64_t budget = options_.memory_bytes;
@@ -76,10 +76,11 @@ NufftOptions ArrayTransform::plan_options(const Context& context) const {
         std::min(coils_, std::bit_floor(std::clamp<std::size_t>(room / coil_bytes, 1, most_coils)));
 
     // A sorted point with its weight takes at most five numbers.
-    const std::size_t fixed = batch * coil_bytes + 5 * sizeof(float) * points_per_frame_;
+    const std::size_t fixed =
+        batch * coil_bytes + 5 * sizeof(float) * points_per_frame_ + density_bytes;
     if (budget != 0 && budget <= fixed) {
         fail(ErrorCode::out_of_memory,
-             "one coil's image, samples and points take {} KB: raise the memory budget of {} KB",
+             "the images, samples, points and weights take {} KB: raise the memory budget of {} KB",
              ceil_div(fixed, 1024), budget / 1024);
     }
     return {.batch = batch,
@@ -94,18 +95,19 @@ TransformReport ArrayTransform::run(const Context& context, std::span<const Comp
     require_finite(input);
     TransformReport report;
     std::optional<ScopedTimer> timer(report.seconds["plan"]);
-    const NufftOptions plan = plan_options(context);
+    std::optional<DensityCompensation> density;
+    auto weights = context.allocate<float>(options_.compensate_density ? points_per_frame_ : 0);
+    if (options_.compensate_density) {
+        density.emplace(context, points_per_frame_, options_.image);
+    }
+    const NufftOptions plan =
+        plan_options(context, density ? density->memory_bytes() + weights.bytes().size : 0);
     Nufft nufft(context, points_of(0), options_.image, plan);
     const std::size_t voxels = element_count(options_.image);
     const std::size_t inputs = options_.adjoint ? points_per_frame_ : voxels;
     const std::size_t outputs = options_.adjoint ? voxels : points_per_frame_;
     auto source = context.allocate<Complex>(plan.batch * inputs);
     auto result = context.allocate_staged<Complex>(plan.batch * outputs);
-    std::optional<DensityCompensation> density;
-    auto weights = context.allocate<float>(options_.compensate_density ? points_per_frame_ : 0);
-    if (options_.compensate_density) {
-        density.emplace(context, points_per_frame_, options_.image);
-    }
 
     const std::size_t all_coils = element_count(output_shape_) / outputs;
     const std::size_t frames_per_coil = as_stack(output_shape_).frames / all_coils;

@@ -59,6 +59,11 @@ class MriNufft(ProgramTest):
             self.assertLess(relative_error(self.load("out.npy"), expected), 1e-4)
         self.fails(3, "memory budget", *ADJOINT, *SIZE, "--memory", "8K")
 
+    def test_density_compensation_counts_toward_the_budget(self):
+        large = (*ADJOINT, "--size", "512,512", "--density", "--memory")
+        self.assertLess(self.report_of(*large, "14M")["peak_device_bytes"], 14 << 20)
+        self.fails(3, "memory budget", *large, "9M")
+
     def test_each_frame_has_its_own_trajectory(self):
         frames = [self.trajectory, self.random_trajectory()]
         self.save("trajectory.npy", np.reshape(frames, (2, *[1] * 7, READOUTS, SAMPLES, 3)))

@@ -43,7 +43,8 @@ public:
                         StackWriter& output) const;
 
 private:
-    [[nodiscard]] NufftOptions plan_options(const Context& context) const;
+    [[nodiscard]] NufftOptions plan_options(const Context& context,
+                                            std::size_t density_bytes) const;
     [[nodiscard]] std::span<const float> points_of(std::size_t frame) const;
 
     TransformOptions options_;
