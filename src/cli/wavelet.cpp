@@ -34,7 +34,11 @@ std::vector<std::size_t> parse_axes(std::string_view text, const Shape& shape) {
 
 /// Axes that --size leaves out keep their length, as those of a batch do.
 Shape signal_shape(const std::string& size_text, Shape coefficients) {
-    const Shape size = parse_size("--size", size_text);
+    Shape size = parse_size("--size", size_text);
+    // A .cfl file does not keep its slowest axes of size 1.
+    while (size.size() > coefficients.size() && size.front() == 1) {
+        size.erase(size.begin());
+    }
     require(size.size() <= coefficients.size(), "--size {} has more axes than the input, {}",
             size_text, to_string(coefficients));
     std::ranges::copy_backward(size, coefficients.end());

@@ -84,6 +84,14 @@ class WaveletCommand(ProgramTest):
             adjoint = self.output(coefficients, "--mode", mode, "--adjoint", "--size", "27")
             self.assert_close(adjoint, np.array(rows) @ coefficients)
 
+    def test_size_may_name_axes_that_a_cfl_file_drops(self) -> None:
+        signal = noise((1, 24, 40), is_complex=True)
+        options = ("--wavelet", "db4", "--axes", "x,y")
+        self.save("in.npy", signal)
+        self.succeeds("wavelet", "in.npy", "bands.cfl", *options)
+        self.succeeds("wavelet", "bands.cfl", "out.npy", *options, "--inverse", "--size", "40,24,1")
+        self.assert_close(self.load("out.npy"), signal[0])
+
     def test_report_and_warning_for_a_short_axis(self) -> None:
         self.save("in.npy", noise((1, 30, 30)))
         report = self.report_of(*COMMAND)

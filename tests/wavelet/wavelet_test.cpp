@@ -184,6 +184,7 @@ TEST(Wavelet, NamesWhatIsWrong) {
     EXPECT_TRUE(refuses("twice", {8, 8}, {.axes = {1, 1}}));
     EXPECT_TRUE(refuses("limit of 32", {8}, {.levels = 1000000}));
     EXPECT_TRUE(refuses("empty", {8, 0}, {}));
+    EXPECT_TRUE(refuses("no axes", {}, {}));
     EXPECT_TRUE(refuses("2^29", {std::size_t{1} << 30U}, {}));
     EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "choose from periodization",
                            [] { (void)parse_wavelet_mode("periodic"); }));

@@ -14,8 +14,8 @@ constexpr std::size_t most_levels = 32;
 constexpr std::size_t most_axes = 8; // A level has 2^axes bands.
 
 Axes checked_axes(const Shape& shape, Axes axes) {
-    require(!shape.empty() && element_count(shape) > 0, "wavelet: the shape '{}' is empty",
-            to_string(shape));
+    require(!shape.empty(), "wavelet: the array has no axes");
+    require(element_count(shape) > 0, "wavelet: the shape {} is empty", to_string(shape));
     require(std::ranges::max(shape) <= longest_axis,
             "wavelet: an axis of {} is past the limit of 2^29 samples", to_string(shape));
     if (axes.empty()) {
