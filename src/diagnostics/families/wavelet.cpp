@@ -2,6 +2,8 @@
 #include "diagnostics/known_answers.hpp"
 #include "operators/wavelet/layout.hpp"
 
+#include <reconcl/solvers/wavelet_threshold.hpp>
+
 #include <algorithm>
 
 namespace reconcl::diagnostics {
@@ -24,6 +26,15 @@ Line filtered(Line line, const Line& filter, WaveletMode mode) {
         }
     }
     return band;
+}
+
+/// The factor that turns real values into samples of type T.
+template <class T> T phase() {
+    if constexpr (std::is_same_v<T, Complex>) {
+        return {0.6F, -0.8F};
+    } else {
+        return 1;
+    }
 }
 
 /// A product of one random line for each axis, so that a coefficient is a product of short sums.
@@ -52,7 +63,16 @@ public:
         return product;
     }
 
-    [[nodiscard]] double coefficient(std::size_t index) const {
+    template <class T> [[nodiscard]] std::vector<T> samples() const {
+        std::vector<T> signal(element_count(layout_.domain));
+        for (std::size_t i = 0; i < signal.size(); ++i) {
+            signal[i] = phase<T>() * static_cast<float>(sample(i));
+        }
+        return signal;
+    }
+
+    /// After soft thresholding, if it is a detail.
+    [[nodiscard]] double coefficient(std::size_t index, double threshold = 0) const {
         const Shape strides = detail::dense_strides(layout_.range);
         double product = 0;
         bool is_detail = false;
@@ -67,7 +87,7 @@ public:
                                               : (place < low.size() ? low[place] : 0);
             }
         }
-        return product;
+        return is_detail ? product - std::clamp(product, -threshold, threshold) : product;
     }
 
 private:
@@ -83,13 +103,9 @@ public:
     Transform(const Context& context, const Shape& shape, const WaveletOptions& options, Call call)
         : known_(shape, options), wavelet_(context, shape, options), call_(call),
           taps_(detail::filter_bank(options.wavelet).taps()),
+          signal_(context.upload(known_.samples<T>())),
           coefficients_(context.allocate<T>(element_count(wavelet_.range()))),
           returned_(context.allocate<T>(element_count(shape))) {
-        std::vector<T> signal(element_count(shape));
-        for (std::size_t i = 0; i < signal.size(); ++i) {
-            signal[i] = phase() * static_cast<float>(known_.sample(i));
-        }
-        signal_ = context.upload(signal);
         wavelet_.forward(signal_, coefficients_);
     }
 
@@ -104,7 +120,7 @@ public:
         const auto result = wavelet_.context().download(forward ? coefficients_ : returned_);
         RelativeError error;
         for (const std::size_t i : sample_indices(result.size(), 50'000)) {
-            error.add(result[i] / phase(), forward ? known_.coefficient(i) : known_.sample(i));
+            error.add(result[i] / phase<T>(), forward ? known_.coefficient(i) : known_.sample(i));
         }
         return error.value() + (forward ? 0 : adjoint_error());
     }
@@ -124,14 +140,6 @@ public:
     }
 
 private:
-    static T phase() {
-        if constexpr (std::is_same_v<T, Complex>) {
-            return {0.6F, -0.8F};
-        } else {
-            return 1;
-        }
-    }
-
     /// Compares <x, W^H W x> with |W x|^2.
     double adjoint_error() {
         wavelet_.adjoint(coefficients_, returned_);
@@ -157,6 +165,48 @@ private:
     Array<T> returned_;
 };
 
+/// Where the transform is unitary, the result has the thresholded coefficients of the signal.
+template <class T> class Threshold final : public Workload {
+public:
+    Threshold(const Context& context, const Shape& shape, const WaveletOptions& options)
+        : known_(shape, options), wavelet_(context, shape, options),
+          map_(context, shape, threshold,
+               {.wavelet = options.wavelet, .levels = options.levels, .cycle_spinning = false}),
+          signal_(context.upload(known_.samples<T>())),
+          coefficients_(context.allocate<T>(signal_.size())) {}
+
+    void run() override { map_.apply(signal_, 1); }
+
+    double error() override {
+        wavelet_.context().upload(known_.samples<T>(), signal_.view());
+        run();
+        wavelet_.forward(signal_, coefficients_);
+        const auto result = wavelet_.context().download(coefficients_);
+        RelativeError error;
+        for (std::size_t i = 0; i < result.size(); ++i) {
+            error.add(result[i] / phase<T>(), known_.coefficient(i, threshold));
+        }
+        return error.value();
+    }
+
+    [[nodiscard]] double tolerance() const override { return 5e-6; }
+
+    [[nodiscard]] Cost cost() const override {
+        return {.units = static_cast<double>(signal_.size()),
+                .unit = "samples",
+                .bytes = 2 * static_cast<double>(signal_.bytes().size)};
+    }
+
+private:
+    static constexpr float threshold = 0.125F; ///< Removes about half of the details.
+
+    SeparableSignal known_;
+    Wavelet<T> wavelet_;
+    WaveletThreshold<T> map_;
+    Array<T> signal_;
+    Array<T> coefficients_;
+};
+
 template <class T>
 void add_cases(const Shape& shape, const WaveletOptions& options, std::vector<Case>& cases) {
     const std::string name = options.wavelet + " " + to_string(shape);
@@ -169,6 +219,10 @@ std::vector<Case> cases(Scale scale) {
     if (scale == Scale::tiny) {
         add_cases<Complex>({19, 37}, {.wavelet = "db4", .levels = 2}, all);
         add_cases<float>({7, 9, 37}, {.levels = 2, .mode = WaveletMode::symmetric}, all);
+        all.push_back(make_case<Threshold<Complex>>("threshold db4 20 x 36", Shape{20, 36},
+                                                    WaveletOptions{.wavelet = "db4", .levels = 2}));
+        all.push_back(make_case<Threshold<float>>("threshold db2 4 x 12 x 36", Shape{4, 12, 36},
+                                                  WaveletOptions{.levels = 2}));
     } else {
         const bool large = scale == Scale::gpu;
         add_cases<float>(Shape(2, large ? 8192 : 2048), {.wavelet = "db4"}, all);
