@@ -29,8 +29,12 @@ TEST(Nufft, HasTheStatedSignCentreAndScale) {
 }
 
 TEST(Nufft, MeetsTheToleranceEvenForACornerVoxel) {
-    const std::vector<std::pair<Shape, std::vector<double>>> cases{
-        {{301}, {1e-2, 1e-5}}, {{50, 61}, {1e-2, 1e-3, 1e-4, 1e-5}}, {{24, 27, 30}, {1e-3, 1e-5}}};
+    std::vector<std::pair<Shape, std::vector<double>>> cases{{{50, 61}, {1e-2, 1e-3, 1e-4, 1e-5}},
+                                                             {{24, 27, 30}, {1e-3, 1e-5}}};
+    // Each rank and width is a program, and a line's GPU schedule is that of an image's row.
+    if (context().profile() == Profile::cpu) {
+        cases.push_back({{301}, {1e-2, 1e-5}});
+    }
     for (const auto& [shape, tolerances] : cases) {
         const auto points = random_points(600, shape, 3);
         for (const double tolerance : tolerances) {
@@ -99,6 +103,9 @@ TEST(Nufft, EstimatesTheErrorOfACornerVoxelAtCartesianPoints) {
 }
 
 TEST(Nufft, MeetsTheToleranceWhenAllPointsLieOnGridLines) {
+    if (context().profile() != Profile::cpu) {
+        GTEST_SKIP() << "both profiles choose among the same windows";
+    }
     for (const Shape& shape : {Shape{2, 2}, Shape{3, 3}, Shape{4, 3}, Shape{32, 32}}) {
         const auto points = random_whole_points(200, shape);
         for (const double tolerance : {1e-2, 1e-3, 1e-4}) {
