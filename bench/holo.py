@@ -53,7 +53,9 @@ class ScipyRefocuser:
 
 
 def refocus(folder: Path) -> None:
-    print("shape         own ms SciPy ms ratio  own err SciPy err not FFT Fft ms padded ms far ms  MB")
+    print(
+        "shape         own ms SciPy ms ratio  own err SciPy err not FFT Fft ms padded ms far ms  MB"
+    )
     for shape in SHAPES:
         field = random_field(shape)
         np.save(folder / "field.npy", field)

@@ -66,7 +66,7 @@ std::vector<Interval> highest_peaks(const Focus& focus) {
             peaks.push_back({scores[step], {focus.distances[before], focus.distances[after]}});
         }
     }
-    std::ranges::stable_sort(peaks, [](const auto& a, const auto& b) { return a.first > b.first; });
+    std::ranges::sort(peaks, [](const auto& a, const auto& b) { return a.first > b.first; });
     std::vector<Interval> brackets;
     for (std::size_t i = 0; i < std::min(peaks.size(), refined_peaks); ++i) {
         brackets.push_back(peaks[i].second);
