@@ -94,7 +94,8 @@ def plastimatch(folder: Path, case: Case, scan: NDArray[np.float32]) -> tuple[fl
             [0, 0, 1 / case.pitch, 0],
             [*ahead / case.to_detector, case.to_axis / case.to_detector],
         ]
-        lines = [[(case.pixels - 1) / 2] * 2, *matrix, [case.to_axis], [case.to_detector], -ahead]
+        centre = [(case.pixels - 1) / 2] * 2
+        lines = [centre, *matrix, [case.to_axis], [case.to_detector], [*-ahead]]
         text = "".join(" ".join(f"{value:.9e}" for value in line) + "\n" for line in lines)
         (views / f"{view:04}.txt").write_text(text)
         header = f"Pf\n{case.pixels} {case.pixels}\n-1\n".encode()

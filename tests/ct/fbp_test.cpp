@@ -125,20 +125,11 @@ TEST(Fbp, SlicesBetweenRowsAreInterpolatedAndThoseBeyondAreZero) {
 
 TEST(Fbp, APlanRepeatsExactlyWithinItsStatedMemoryAndAllocatesNothingMore) {
     const ct::Geometry geometry = half_turn(61, 37, 11);
+    expect_a_well_behaved_plan(geometry);
+
+    ct::FilteredBackprojector plan(context(), geometry);
     const auto projections = context().upload(random_projections(geometry));
     auto volume = context().allocate<float>(11 * 61 * 61);
-    const auto before = context().statistics();
-    ct::FilteredBackprojector plan(context(), geometry);
-    const auto planned = context().statistics();
-    EXPECT_LE(planned.bytes_in_use - before.bytes_in_use,
-              ct::FilteredBackprojector::memory_bytes(context(), geometry, 0));
-
-    plan.run(projections, volume);
-    const auto first = context().download(volume);
-    plan.run(projections, volume);
-    EXPECT_EQ(context().download(volume), first);
-    EXPECT_EQ(context().statistics().allocations, planned.allocations);
-
     constexpr auto bad = ErrorCode::invalid_argument;
     EXPECT_TRUE(fails_with(bad, "the volume must have",
                            [&] { plan.run(projections, volume.view().first(9)); }));

@@ -65,6 +65,26 @@ inline std::vector<float> scan_and_reconstruct(const ct::Phantom& phantom,
     return ct::reconstruct(context(), ct::project_exactly(phantom, geometry), geometry, options);
 }
 
+/// A plan keeps to its stated memory, repeats bit for bit and allocates nothing when it runs. Gives
+/// its volume for random_projections().
+inline std::vector<float> expect_a_well_behaved_plan(const ct::Geometry& geometry) {
+    const auto [width, height, depth] = ct::with_defaults(geometry).volume.size;
+    const auto projections = context().upload(random_projections(geometry));
+    auto volume = context().allocate<float>(width * height * depth);
+    const auto before = context().statistics();
+    ct::FilteredBackprojector plan(context(), geometry);
+    const auto planned = context().statistics();
+    EXPECT_LE(planned.bytes_in_use - before.bytes_in_use,
+              ct::FilteredBackprojector::memory_bytes(context(), geometry, 0));
+
+    plan.run(projections, volume);
+    auto first = context().download(volume);
+    plan.run(projections, volume);
+    EXPECT_EQ(context().download(volume), first);
+    EXPECT_EQ(context().statistics().allocations, planned.allocations);
+    return first;
+}
+
 /// Calls visit(x, y, value) for each pixel of the first slice.
 template <class Visit>
 void for_each_pixel(const std::vector<float>& image, const ct::Geometry& geometry, Visit visit) {

@@ -114,20 +114,8 @@ TEST(Fdk, ViewsGiveTheSameVolumeAsTheCircleEvenUpsideDown) {
 
 TEST(Fdk, APlanRepeatsExactlyWithinItsStatedMemoryAndAllocatesNothingMore) {
     const ct::Geometry geometry = scanner(Beam::cone, 37, 70, 21);
-    const auto projections = context().upload(random_projections(geometry));
-    auto volume = context().allocate<float>(21 * 37 * 37);
-    const auto before = context().statistics();
-    ct::FilteredBackprojector plan(context(), geometry);
-    const auto planned = context().statistics();
-    EXPECT_LE(planned.bytes_in_use - before.bytes_in_use,
-              ct::FilteredBackprojector::memory_bytes(context(), geometry, 0));
-
-    plan.run(projections, volume);
-    const auto first = context().download(volume);
-    plan.run(projections, volume);
-    EXPECT_EQ(context().download(volume), first);
-    EXPECT_EQ(context().statistics().allocations, planned.allocations);
-    EXPECT_LT(relative_error(first, reference::fdk(context().download(projections), geometry)),
+    EXPECT_LT(relative_error(expect_a_well_behaved_plan(geometry),
+                             reference::fdk(random_projections(geometry), geometry)),
               3e-5);
 }
 
