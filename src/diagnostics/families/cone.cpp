@@ -18,12 +18,13 @@ struct Variant {
     bool curved = false;
 };
 
-/// A fan of 28 degrees, and a volume that just covers the detector.
+/// A volume that just covers the detector, and a fan of 28 degrees. A small scan has a narrower
+/// one, since a whole tile must keep clear of the source.
 ct::Geometry scanner(StackShape shape, Variant variant) {
     const auto count = [&](std::size_t pixels) {
         return static_cast<std::size_t>(static_cast<double>(pixels) / variant.voxel);
     };
-    const double distance = 2 * static_cast<double>(shape.columns);
+    const double distance = 2 * static_cast<double>(std::max<std::size_t>(shape.columns, 90));
     ct::Geometry geometry{
         .beam = ct::Beam::cone,
         .detector = {.columns = shape.columns, .rows = shape.rows, .curved = variant.curved},
