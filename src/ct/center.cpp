@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace reconcl::ct {
@@ -62,8 +63,9 @@ RowProfile blended(const Band& band, const Blend& blend) {
     return profile;
 }
 
-std::optional<double> center_by_mirroring(const Context& context, const Scan& scan,
-                                          const std::vector<OpposingViews>& opposing) {
+/// For each of `opposing`, its two projections in every band.
+std::vector<std::vector<MirroredPair>> read_pairs(const Context& context, const Scan& scan,
+                                                  const std::vector<OpposingViews>& opposing) {
     std::set<std::size_t> views;
     for (const auto& [front, back] : opposing) {
         for (const Blend& blend : {front, back}) {
@@ -72,15 +74,57 @@ std::optional<double> center_by_mirroring(const Context& context, const Scan& sc
             }
         }
     }
-    std::vector<MirroredPair> pairs;
+    std::vector<std::vector<MirroredPair>> pairs(opposing.size());
     for (const Band& band : read_bands(context, scan, views)) {
-        for (const auto& [front, back] : opposing) {
-            pairs.push_back({blended(band, front), blended(band, back)});
+        for (std::size_t i = 0; i < opposing.size(); ++i) {
+            pairs[i].push_back({blended(band, opposing[i].front), blended(band, opposing[i].back)});
         }
     }
+    return pairs;
+}
+
+/// Coarse detail moves slowly for its size, so it can be averaged over many more of a half turn's
+/// views than the four at its ends.
+double refine_half_turn(const Context& context, const Scan& scan, const ViewCircle& circle,
+                        const MirrorAxis& rough) {
+    const double radius = static_cast<double>(scan.projections->stack_shape().columns) / 2;
+    std::vector<DetailLevel> levels;
+    std::vector<OpposingViews> opposing;
+    for (const double size : {1.4, 2.8, 5.6, 11.2, 22.4}) {
+        if (const auto ends =
+                meet_at_the_ends(circle, std::min(4 * size / radius / to_radians(1), 20.0))) {
+            levels.push_back({size});
+            opposing.push_back(*ends);
+        }
+    }
+    if (levels.empty() || radius < 8) {
+        return rough.column;
+    }
+    auto pairs = read_pairs(context, scan, opposing);
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+        levels[i].pairs = std::move(pairs[i]);
+    }
+    // Matter beyond the detector moves faster than the arcs above allow for.
+    double edges = 0;
+    double peaks = 0;
+    for (const MirroredPair& pair : levels.back().pairs) {
+        edges += std::max(pair.front.front(), pair.front.back());
+        peaks += std::ranges::max(pair.front);
+    }
+    return edges < peaks / 2 ? refine_mirror_axis(levels, rough) : rough.column;
+}
+
+std::optional<double> center_by_mirroring(const Context& context, const Scan& scan,
+                                          const std::vector<double>& angles,
+                                          const std::vector<OpposingViews>& opposing) {
+    std::vector<MirroredPair> pairs;
+    for (const auto& bands : read_pairs(context, scan, opposing)) {
+        pairs.insert(pairs.end(), bands.begin(), bands.end());
+    }
     // Only many pairs can be trusted on the thin overlap of an offset detector.
-    const auto axis = find_mirror_axis(std::move(pairs), opposing.size() > 4 ? 0.03 : 0.25);
+    auto axis = find_mirror_axis(std::move(pairs), opposing.size() > 4 ? 0.03 : 0.25);
     if (axis && axis->leeway > 1) {
+        axis->column = refine_half_turn(context, scan, ViewCircle(angles), *axis);
         context.log(LogLevel::warning,
                     fmt::format("the data show the rotation axis poorly: it was put at column "
                                 "{:.1f}, but may be {:g} columns away; look at a slice, and give "
@@ -92,16 +136,19 @@ std::optional<double> center_by_mirroring(const Context& context, const Scan& sc
 
 /// The centre of mass of a view above its air level, if both of its edges are air.
 std::optional<double> center_of_mass(const RowProfile& profile) {
-    const double air = (profile.front() + profile.back()) / 2;
+    const auto edge = std::ssize(profile) / 50 + 1;
+    const double left =
+        std::reduce(profile.begin(), profile.begin() + edge) / static_cast<double>(edge);
+    const double right =
+        std::reduce(profile.end() - edge, profile.end()) / static_cast<double>(edge);
     double mass = 0;
     double moment = 0;
     for (std::size_t column = 0; column < profile.size(); ++column) {
-        mass += profile[column] - air;
-        moment += (profile[column] - air) * static_cast<double>(column);
+        mass += profile[column] - (left + right) / 2;
+        moment += (profile[column] - (left + right) / 2) * static_cast<double>(column);
     }
-    const double edge = std::max(std::abs(profile.front()), std::abs(profile.back()));
-    return mass > 0 && edge < 0.1 * std::ranges::max(profile) ? std::optional(moment / mass)
-                                                              : std::nullopt;
+    const bool in_air = std::max(std::abs(left), std::abs(right)) < 0.1 * std::ranges::max(profile);
+    return mass > 0 && in_air ? std::optional(moment / mass) : std::nullopt;
 }
 
 /// Fits center + a cos t + b sin t to the views' centres of mass.
@@ -175,7 +222,7 @@ double find_center(const Context& context, const Scan& scan, const Geometry& geo
     const auto opposing = find_opposing_views(full.angles, 15);
     const bool by_mass = parallel && opposing.empty();
     const auto center = by_mass    ? center_by_mass(context, scan, full.angles)
-                        : parallel ? center_by_mirroring(context, scan, opposing)
+                        : parallel ? center_by_mirroring(context, scan, full.angles, opposing)
                                    : center_of_fan(context, scan, full);
     if (!center) {
         const auto [lowest, highest] = std::ranges::minmax(geometry.angles);

@@ -7,17 +7,38 @@
 namespace reconcl::ct {
 namespace {
 
-/// Binomial smoothing, about 1.4 columns wide. It lowers the noise, and makes the mismatch a
-/// parabola around its minimum.
-void smooth(RowProfile& profile) {
-    for (int pass = 0; pass < 4; ++pass) {
-        double before = profile.front();
-        for (std::size_t i = 0; i < profile.size(); ++i) {
-            const double own = profile[i];
-            profile[i] = (before + 2 * own + profile[std::min(i + 1, profile.size() - 1)]) / 4;
-            before = own;
+/// Smoothing this many columns wide lowers the noise, and makes the mismatch a parabola around its
+/// minimum.
+constexpr double finest_detail = 1.4;
+
+RowProfile smoothed(const RowProfile& profile, double sigma) {
+    const auto reach = static_cast<std::ptrdiff_t>(3 * sigma);
+    RowProfile result(profile.size());
+    double total = 0;
+    for (std::ptrdiff_t offset = -reach; offset <= reach; ++offset) {
+        const double weight = std::exp(-0.5 * std::pow(static_cast<double>(offset) / sigma, 2));
+        total += weight;
+        for (std::ptrdiff_t i = 0; i < std::ssize(profile); ++i) {
+            result[i] +=
+                weight *
+                profile[std::clamp<std::ptrdiff_t>(i + offset, 0, std::ssize(profile) - 1)];
         }
     }
+    std::ranges::for_each(result, [&](double& value) { value /= total; });
+    return result;
+}
+
+RowProfile octave(const RowProfile& profile, double sigma) {
+    RowProfile detail = smoothed(profile, sigma);
+    std::ranges::transform(detail, smoothed(profile, 2 * sigma), detail.begin(), std::minus());
+    return detail;
+}
+
+/// The column of the lowest point of the parabola through three costs around twice the axis.
+double vertex_of(std::size_t twice, double before, double at, double after) {
+    const double curvature = before - 2 * at + after;
+    const double offset = curvature > 0 ? (before - after) / (2 * curvature) : 0;
+    return (static_cast<double>(twice) + std::clamp(offset, -1.0, 1.0)) / 2;
 }
 
 RowProfile running_sum(const RowProfile& profile, int power) {
@@ -87,8 +108,7 @@ std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, doub
     Mismatch mismatch{RowProfile(2 * width - 1), RowProfile(2 * width - 1)};
     double power = 0;
     for (MirroredPair& pair : pairs) {
-        smooth(pair.front);
-        smooth(pair.back);
+        pair = {smoothed(pair.front, finest_detail), smoothed(pair.back, finest_detail)};
         add_pair(pair, mismatch);
         power += running_sum(pair.front, 2).back() / static_cast<double>(width);
     }
@@ -125,10 +145,35 @@ std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, doub
     while (best + 1 < highest && exact(best + 1) < exact(best)) {
         ++best;
     }
-    const double curvature = exact(best - 1) - 2 * exact(best) + exact(best + 1);
-    const double vertex = curvature > 0 ? (exact(best - 1) - exact(best + 1)) / (2 * curvature) : 0;
-    return MirrorAxis{(static_cast<double>(best) + std::clamp(vertex, -1.0, 1.0)) / 2, cost(best),
+    return MirrorAxis{vertex_of(best, exact(best - 1), exact(best), exact(best + 1)), cost(best),
                       leeway_around(best, mismatch, floor)};
+}
+
+double refine_mirror_axis(const std::vector<DetailLevel>& levels, const MirrorAxis& rough) {
+    const std::size_t width = levels.front().pairs.front().front.size();
+    // The negative log-likelihood, for independent samples `size` columns apart.
+    RowProfile cost(2 * width - 1);
+    for (const auto& [size, pairs] : levels) {
+        Mismatch mismatch{RowProfile(cost.size()), RowProfile(cost.size())};
+        for (const auto& [front, back] : pairs) {
+            add_pair({octave(front, size), octave(back, size)}, mismatch);
+        }
+        const double floor = 1e-4 * mismatch.structure[width - 1];
+        for (std::size_t i = 0; i < cost.size() && floor > 0; ++i) {
+            cost[i] +=
+                std::log((mismatch.difference[i] + floor) / (mismatch.structure[i] + floor)) / size;
+        }
+    }
+    const auto twice = [&](double column) {
+        return static_cast<std::size_t>(
+            std::clamp(2 * column, 1.0, static_cast<double>(cost.size() - 2)));
+    };
+    std::size_t best = twice(rough.column);
+    for (std::size_t i = twice(rough.column - 2 * rough.leeway);
+         i <= twice(rough.column + 2 * rough.leeway); ++i) {
+        best = cost[i] < cost[best] ? i : best;
+    }
+    return vertex_of(best, cost[best - 1], cost[best], cost[best + 1]);
 }
 
 } // namespace reconcl::ct

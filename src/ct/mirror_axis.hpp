@@ -25,4 +25,15 @@ struct MirrorAxis {
 [[nodiscard]] std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs,
                                                          double least_overlap);
 
+/// Profiles whose noise is low enough for detail of about `size` columns, and that are true to it.
+struct DetailLevel {
+    double size = 0;
+    std::vector<MirroredPair> pairs;
+};
+
+/// The likeliest axis within twice the leeway of a rough one. Each level counts only for its own
+/// octave, and by how well it matches: noise spoils the fine levels and a drifting beam the coarse.
+[[nodiscard]] double refine_mirror_axis(const std::vector<DetailLevel>& levels,
+                                        const MirrorAxis& rough);
+
 } // namespace reconcl::ct

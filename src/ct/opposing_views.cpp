@@ -1,6 +1,7 @@
 #include "ct/opposing_views.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace reconcl::ct {
 namespace {
@@ -10,21 +11,21 @@ constexpr double widest_step = 3.1;
 
 constexpr double same_degrees = 1e-3;
 
-/// Both ends of a half turn are continued to the middle of the step between them, so that their
-/// errors cancel. Comparing the end views as they are would be off by half a step's movement.
-std::vector<OpposingViews> meet_at_the_ends(const ViewCircle& circle) {
-    std::size_t last = circle.size();
-    for (std::size_t i = last; i < 2 * circle.size(); ++i) {
-        last = circle.step_after(i) > circle.step_after(last) ? i : last;
+/// The least-squares line through some views, given as (view, degrees), at zero degrees.
+Blend fit_line(Blend views) {
+    const auto count = static_cast<double>(views.size());
+    double mean = 0;
+    double spread = 0;
+    for (const auto& view : views) {
+        mean += view.second / count;
     }
-    const double gap = circle.step_after(last) - 180;
-    const double first_step = circle.step_after(last + 1);
-    const double last_step = circle.step_after(last - 1);
-    if (gap < 0 || std::max({gap, first_step, last_step}) > widest_step ||
-        gap > 6 * std::min(first_step, last_step)) {
-        return {};
+    for (const auto& view : views) {
+        spread += (view.second - mean) * (view.second - mean);
     }
-    return {{circle.line(last + 1, -gap / 2), circle.line(last - 1, last_step + gap / 2)}};
+    for (auto& view : views) {
+        view.second = 1 / count - mean * (view.second - mean) / spread;
+    }
+    return views;
 }
 
 } // namespace
@@ -57,6 +58,34 @@ Blend ViewCircle::between(double degrees, bool any_step) const {
     return {{view(2 * offset < step_after(below) ? below : below + 1), 1}};
 }
 
+std::optional<OpposingViews> meet_at_the_ends(const ViewCircle& circle, double arc) {
+    std::size_t last = circle.size();
+    for (std::size_t i = last; i < 2 * circle.size(); ++i) {
+        last = circle.step_after(i) > circle.step_after(last) ? i : last;
+    }
+    const double gap = circle.step_after(last) - 180;
+    const double first_step = circle.step_after(last + 1);
+    const double last_step = circle.step_after(last - 1);
+    if (gap < -widest_step || std::max({gap, first_step, last_step}) > widest_step ||
+        gap > 6 * std::min(first_step, last_step)) {
+        return std::nullopt;
+    }
+    const auto continued = [&](std::size_t end, bool onward) {
+        Blend views;
+        for (std::size_t i = 0; i < circle.size(); ++i) {
+            const std::size_t next = onward ? end + i : end - i;
+            const double inside =
+                std::abs(std::remainder(circle.angle(next) - circle.angle(end), 360));
+            if (i >= 2 && inside > arc) {
+                break;
+            }
+            views.emplace_back(circle.view(next), inside + gap / 2);
+        }
+        return fit_line(views);
+    };
+    return OpposingViews{continued(last + 1, true), continued(last, false)};
+}
+
 std::vector<OpposingViews> find_opposing_views(std::span<const double> degrees, std::size_t most) {
     const ViewCircle circle(degrees);
     if (circle.size() < 2) {
@@ -69,7 +98,8 @@ std::vector<OpposingViews> find_opposing_views(std::span<const double> degrees, 
         }
     }
     if (all.empty()) {
-        return meet_at_the_ends(circle);
+        const auto ends = meet_at_the_ends(circle, 0);
+        return ends ? std::vector{*ends} : all;
     }
     // An odd count keeps a full turn from giving each pair twice.
     const std::size_t count = std::min((most - 1) | 1U, all.size());

@@ -46,6 +46,11 @@ struct OpposingViews {
     Blend back;
 };
 
+/// Both ends of a half turn, continued to the middle of the step between them by lines through the
+/// views within `arc` degrees of each, and at least two. The errors of the two lines cancel,
+/// whereas the end views themselves are half a step's movement off. Other scans give nothing.
+[[nodiscard]] std::optional<OpposingViews> meet_at_the_ends(const ViewCircle& circle, double arc);
+
 /// At most `most` pairs, spread over the scan. There are none if the scan falls short of a half
 /// turn or its steps are too coarse to interpolate.
 [[nodiscard]] std::vector<OpposingViews> find_opposing_views(std::span<const double> degrees,

@@ -126,6 +126,19 @@ TEST(Center, IsFoundInNoiseAndForAnObjectWiderThanTheDetector) {
     EXPECT_LT(center_error(lopsided(190), geometry, 0.01F), 0.25);
 }
 
+TEST(Center, IsFoundInAHalfTurnWhoseBeamDrifts) {
+    ct::Geometry geometry = half_turn(400, 360);
+    geometry.detector.center_column = 211.3;
+    auto projections = ct::project_exactly(lopsided(150), geometry);
+    const auto noise = random_reals(projections.size(), 3);
+    for (std::size_t i = 0; i < projections.size(); ++i) {
+        const double drift = 0.3 * double(i) / double(projections.size());
+        projections[i] += 0.02F * noise[i] + float(drift * std::cos(double(i % 400) / 80));
+    }
+    MemoryReader reader(projections, geometry.projection_shape());
+    EXPECT_NEAR(ct::find_center(context(), {&reader}, half_turn(400, 360)), 211.3, 0.3);
+}
+
 TEST(Center, IsFoundNearTheEdgeOfAnOffsetDetector) {
     for (const double center : {17.4, 180.0}) {
         const ct::Geometry geometry{
