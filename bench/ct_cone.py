@@ -1,8 +1,8 @@
-"""`reconcl ct recon` on cone-beam files, beside Plastimatch's `fdk` and RTK's `rtkfdk`.
+"""`reconcl ct recon` on cone-beam files, beside Plastimatch's `fdk` and RTK's FDK on the CPU.
 
-All are timed as whole commands on every core, each reading the same projections in a format of its
-own. RTK's commands are Python scripts that take long to import ITK, so its filter is also timed
-alone, on data in memory, and that is the figure compared. RTK_PYTHON names a Python with `itk-rtk`.
+All use every core. ReconCL and Plastimatch are timed as whole commands, on the same projections in
+a format of their own. RTK is timed on data already in memory, without its import of ITK.
+RTK_PYTHON names a Python that has `itk-rtk`.
 
 Usage: ct_cone.py [CASE [PEER...]], where CASE counts from 0 and PEER is plastimatch or rtk.
 """
