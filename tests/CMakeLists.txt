@@ -100,7 +100,11 @@ endif()
 
 if(RECONCL_BUILD_IO)
   find_package(HDF5 REQUIRED COMPONENTS C)
+  find_package(ISMRMRD CONFIG REQUIRED)
+  list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+  find_package(Nifti2 MODULE REQUIRED)
   find_package(PNG REQUIRED)
   find_package(TIFF REQUIRED)
-  reconcl_tests(io PROFILES cpu LIBRARIES reconcl::io HDF5::HDF5 PNG::PNG TIFF::TIFF)
+  reconcl_tests(io PROFILES cpu LIBRARIES reconcl::io HDF5::HDF5 ISMRMRD::ISMRMRD
+                Nifti2::Nifti2 PNG::PNG TIFF::TIFF)
 endif()

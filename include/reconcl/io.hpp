@@ -1,6 +1,7 @@
 // The interface of reconcl::io, the file formats.
 #pragma once
 
+#include <reconcl/io/acquisition.hpp>
 #include <reconcl/io/angles.hpp>
 #include <reconcl/io/array_file.hpp>
 #include <reconcl/io/output_file.hpp>

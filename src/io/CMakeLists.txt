@@ -1,11 +1,14 @@
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
+find_package(ISMRMRD CONFIG REQUIRED)
+find_package(Nifti2 MODULE REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(Stb MODULE REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 
 reconcl_library(reconcl_io io)
-reconcl_sources(reconcl_io . hdf5 tiff)
+reconcl_sources(reconcl_io . hdf5 ismrmrd tiff)
 target_link_libraries(reconcl_io PUBLIC reconcl::reconcl
-                      PRIVATE fmt::fmt HDF5::HDF5 PNG::PNG Stb::Stb TIFF::TIFF)
+                      PRIVATE fmt::fmt HDF5::HDF5 ISMRMRD::ISMRMRD Nifti2::Nifti2
+                              PNG::PNG Stb::Stb TIFF::TIFF)
 set_target_properties(reconcl_io PROPERTIES INSTALL_RPATH "$ORIGIN")

@@ -14,7 +14,9 @@ constexpr std::array formats{
     Format{".tif .tiff", open_tiff, create_tiff},
     Format{".png .jpg .jpeg .bmp", open_picture},
     Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan, hdf5_files,
-           open_hdf5_calibration},
+           open_hdf5_calibration, read_ismrmrd},
+    Format{".mrd .ismrmrd", open_hdf5, nullptr, nullptr, hdf5_files, nullptr, read_ismrmrd},
+    Format{".nii .nii.gz", nullptr, create_nifti},
 };
 constexpr Format folder_format{"", open_folder, create_folder, nullptr, folder_files};
 

@@ -3,6 +3,7 @@
 
 #include "io/failures.hpp"
 
+#include <reconcl/io/acquisition.hpp>
 #include <reconcl/io/array_file.hpp>
 #include <reconcl/io/scan.hpp>
 
@@ -18,6 +19,8 @@ struct Format {
     std::vector<Path> (*files)(const Path&) = nullptr;
     /// For a format that keeps flats and darks beside the projections.
     std::unique_ptr<StackReader> (*open_calibration)(const Path&, Calibration) = nullptr;
+    /// For a format that can hold more of an MRI scan than one array. It may give nothing.
+    std::optional<mri::Acquisition> (*read_acquisition)(const Path&, const LogCallback&) = nullptr;
 };
 
 /// The format that a path's extension names, if any. A folder is a format too.
@@ -49,5 +52,8 @@ std::unique_ptr<StackReader> open_hdf5_calibration(const Path& path, Calibration
 std::unique_ptr<ArrayReader> open_hdf5(const Path& path);
 std::unique_ptr<ArrayWriter> create_hdf5(const Path& path, const ArrayInfo& info);
 Scan open_hdf5_scan(const Path& path, StoredAngles angles);
+std::optional<mri::Acquisition> read_ismrmrd(const Path& path, const LogCallback& log);
+
+std::unique_ptr<ArrayWriter> create_nifti(const Path& path, const ArrayInfo& info);
 
 } // namespace reconcl::io

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/backend.hpp"
+#include "runtime/classic_locale.hpp"
 #include "runtime/fail.hpp"
 
 // What VkFFT includes must already be there, or it would land in the namespace below.
@@ -27,22 +28,6 @@ namespace { // NOLINT(misc-anonymous-namespace-in-header, cert-dcl59-cpp)
 #undef printf
 #undef setlocale
 
-/// Makes this thread write decimal points, which VkFFT's generated source needs.
-class ClassicLocale {
-public:
-    ClassicLocale() = default;
-    ClassicLocale(const ClassicLocale&) = delete;
-    ClassicLocale& operator=(const ClassicLocale&) = delete;
-    ~ClassicLocale() {
-        uselocale(previous_);
-        freelocale(classic_);
-    }
-
-private:
-    locale_t classic_ = newlocale(LC_ALL_MASK, "C", nullptr);
-    locale_t previous_ = uselocale(classic_);
-};
-
 /// A transform along one axis. VkFFT keeps pointers into this object, so it cannot move.
 class VkfftPlan {
 public:
@@ -65,7 +50,7 @@ public:
         configuration.bufferSize = &bytes_;
         configuration.useLUT = 1; // Computed twiddle factors cost three digits on GPUs.
 
-        const ClassicLocale locale;
+        const reconcl::ClassicLocale locale;
         check(initializeVkFFT(&application_, configuration), "plan");
     }
     VkfftPlan(const VkfftPlan&) = delete;

@@ -13,10 +13,17 @@ namespace reconcl::io {
 
 enum class SampleKind { integer, real, complex };
 
+/// Where a volume lies in the patient's frame (left, posterior, superior), in millimetres.
+struct Placement {
+    std::array<double, 3> origin{};              ///< The centre of the first voxel.
+    std::array<std::array<double, 3>, 3> axes{}; ///< Unit vectors along x, y and z.
+};
+
 struct ArrayInfo {
     Shape shape; ///< In C order.
     SampleKind kind = SampleKind::real;
     std::optional<std::array<double, 3>> voxel; ///< x, y, z, where it is known.
+    std::optional<Placement> placement;         ///< Only NIfTI files keep it.
 };
 
 /// An array in a file, read in parts and converted to float32 or complex64. As a stack, its last

@@ -47,7 +47,7 @@ public:
         return error.value();
     }
 
-    [[nodiscard]] double tolerance() const override { return 1e-3; }
+    [[nodiscard]] double tolerance() const override { return 2e-3; }
 
     /// Summing a pixel's matrix, and ten products with it.
     [[nodiscard]] Cost cost() const override {

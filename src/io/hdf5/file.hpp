@@ -22,9 +22,11 @@ public:
     /// How messages name a dataset: "scan.h5:/exchange/data".
     [[nodiscard]] Path label(const std::string& name) const { return Path(path_) += ":" + name; }
 
-private:
+    // For a caller that holds an Access.
+    [[nodiscard]] hid_t id() const { return file_; }
     [[nodiscard]] Id open_dataset(const std::string& name, hid_t options = H5P_DEFAULT) const;
 
+private:
     Path path_;
     Id file_;
 };
