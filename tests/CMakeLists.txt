@@ -75,6 +75,8 @@ endif()
 
 reconcl_tests(holo PROFILES cpu gpu)
 
+reconcl_tests(mri PROFILES cpu gpu)
+
 # Each tests/cli/test_*.py drives the built program, with other libraries at the far end of its files.
 function(reconcl_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import h5py, numpy, PIL, pywt, tifffile"

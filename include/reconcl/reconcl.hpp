@@ -16,6 +16,10 @@
 #include <reconcl/holo/live.hpp>
 #include <reconcl/holo/reconstruct.hpp>
 #include <reconcl/matrix_product.hpp>
+#include <reconcl/mri/cartesian_encoding.hpp>
+#include <reconcl/mri/coils.hpp>
+#include <reconcl/mri/espirit.hpp>
+#include <reconcl/mri/reconstruct.hpp>
 #include <reconcl/mri/trajectory.hpp>
 #include <reconcl/mri/transform.hpp>
 #include <reconcl/noise.hpp>

@@ -60,6 +60,8 @@ Command demo_command();
 Command ct_recon_command();
 Command ct_project_command();
 Command ct_backproject_command();
+Command mri_recon_command();
+Command mri_maps_command();
 Command mri_nufft_command();
 Command holo_propagate_command();
 Command holo_recon_command();

@@ -12,31 +12,35 @@
 
 namespace reconcl::cli {
 
-/// Passes frames on to a file, and keeps the middle one.
+/// Passes frames on to a file, and keeps a picture.
 class Job::Output final : public StackWriter {
 public:
-    Output(const std::filesystem::path& path, const io::ArrayInfo& info)
+    Output(const std::filesystem::path& path, const io::ArrayInfo& info,
+           std::optional<Picture> shown)
         : file_(io::create_array(path, info)), complex_(info.kind == io::SampleKind::complex),
-          shape_(as_stack(info.shape)) {}
+          shape_(as_stack(info.shape)),
+          shown_(shown.value_or(
+              Picture{shape_.frames / 2 * frame_size(), shape_.rows, shape_.columns})) {}
 
     void write(Range frames, std::span<const float> block) override {
         file_->write(frames, block);
-        const std::size_t middle = shape_.frames / 2;
-        if (frames.first <= middle && middle < frames.stop) {
-            const std::size_t frame_size = block.size() / frames.size();
-            keep(block.subspan((middle - frames.first) * frame_size, frame_size));
+        const std::size_t first = frames.first * frame_size();
+        if (first <= shown_.first && shown_.first < frames.stop * frame_size()) {
+            keep(block.subspan((shown_.first - first) * (complex_ ? 2 : 1)));
         }
     }
 
     [[nodiscard]] std::size_t frames() const { return shape_.frames; }
     [[nodiscard]] std::string preview() const {
-        return io::encode_preview(middle_, shape_.rows, shape_.columns);
+        return io::encode_preview(middle_, shown_.rows, shown_.columns);
     }
     void commit() { file_->commit(); }
 
 private:
+    [[nodiscard]] std::size_t frame_size() const { return shape_.rows * shape_.columns; }
+
     void keep(std::span<const float> frame) {
-        middle_.resize(shape_.rows * shape_.columns);
+        middle_.resize(shown_.rows * shown_.columns);
         for (std::size_t i = 0; i < middle_.size(); ++i) {
             middle_[i] = complex_ ? std::hypot(frame[2 * i], frame[2 * i + 1]) : frame[i];
         }
@@ -45,6 +49,7 @@ private:
     std::unique_ptr<io::ArrayWriter> file_;
     bool complex_;
     StackShape shape_;
+    Picture shown_;
     std::vector<float> middle_;
 };
 
@@ -98,8 +103,8 @@ const Context& Job::context() {
     return *context_;
 }
 
-StackWriter& Job::create_output(const io::ArrayInfo& info) {
-    output_ = std::make_shared<Output>(arguments_["OUTPUT"], info);
+StackWriter& Job::create_output(const io::ArrayInfo& info, std::optional<Picture> shown) {
+    output_ = std::make_shared<Output>(arguments_["OUTPUT"], info, shown);
     record("shape", info.shape);
     return *output_;
 }

@@ -19,6 +19,13 @@ namespace reconcl::cli {
 using ReportValue = std::variant<std::string, double, std::size_t, bool, std::vector<double>,
                                  std::vector<std::size_t>, std::vector<std::string>>;
 
+/// Consecutive elements of an array that make a picture.
+struct Picture {
+    std::size_t first = 0;
+    std::size_t rows = 0;
+    std::size_t columns = 0;
+};
+
 /// What every computing command shares: the device, the output with its preview, and the report.
 class Job {
 public:
@@ -31,8 +38,10 @@ public:
     [[nodiscard]] std::uint64_t memory_budget() const { return memory_budget_; }
     [[nodiscard]] const Progress& progress() const { return progress_; }
 
-    /// Begins the file OUTPUT. The preview shows its middle frame, as magnitude if complex.
-    [[nodiscard]] StackWriter& create_output(const io::ArrayInfo& info);
+    /// Begins the file OUTPUT. The preview shows its middle frame, or else `shown`, which one
+    /// write must hold. It takes the magnitude of complex numbers.
+    [[nodiscard]] StackWriter& create_output(const io::ArrayInfo& info,
+                                             std::optional<Picture> shown = {});
     void write_output(const Shape& shape, std::span<const float> samples);
     void write_output(const Shape& shape, std::span<const Complex> samples);
 

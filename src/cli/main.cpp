@@ -20,6 +20,8 @@ std::vector<Command> commands() {
         ct_recon_command(),
         ct_project_command(),
         ct_backproject_command(),
+        mri_recon_command(),
+        mri_maps_command(),
         mri_nufft_command(),
         wavelet_command(),
         holo_propagate_command(),

@@ -1,5 +1,6 @@
 #include <reconcl/mri/trajectory.hpp>
 
+#include "mri/shapes.hpp"
 #include "runtime/fail.hpp"
 
 #include <reconcl/operators/nufft.hpp>
@@ -9,12 +10,6 @@
 
 namespace reconcl::mri {
 namespace {
-
-/// As BART prints them: fastest first, without trailing ones.
-std::string in_bart_order(const Shape& shape) {
-    const Shape trimmed = shape_of(bart_dimensions(shape));
-    return to_string(Shape(trimmed.rbegin(), trimmed.rend()));
-}
 
 /// The largest distance from the centre along x, y and z.
 std::array<float, 3> reach_of(const Trajectory& trajectory) {

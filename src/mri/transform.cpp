@@ -1,24 +1,14 @@
 #include <reconcl/mri/transform.hpp>
 
+#include "mri/shapes.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/integers.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace reconcl::mri {
 namespace {
-
-void require_finite(std::span<const Complex> values) {
-    const auto bad = std::ranges::find_if(values, [](Complex value) {
-        return !std::isfinite(value.real()) || !std::isfinite(value.imag());
-    });
-    if (bad != values.end()) {
-        fail(ErrorCode::invalid_input, "element {} of the input is not finite",
-             bad - values.begin());
-    }
-}
 
 Shape without_leading_ones(const Shape& image) { return shape_of(bart_dimensions(image)); }
 
@@ -92,7 +82,7 @@ NufftOptions ArrayTransform::plan_options(const Context& context, std::size_t de
 TransformReport ArrayTransform::run(const Context& context, std::span<const Complex> input,
                                     StackWriter& output) const {
     require_size("the input of the transform", input.size(), element_count(input_shape_));
-    require_finite(input);
+    require_finite("the input", input, input_shape_);
     TransformReport report;
     std::optional<ScopedTimer> timer(report.seconds["plan"]);
     std::optional<DensityCompensation> density;

@@ -62,5 +62,16 @@ class ProgramTest(unittest.TestCase):
     def save(self, name, array):
         np.save(self.folder / name, array)
 
+    def save_cfl(self, name, array):
+        array.astype(np.complex64).tofile(self.folder / f"{name}.cfl")
+        sizes = " ".join(map(str, array.shape[::-1]))
+        (self.folder / f"{name}.hdr").write_text(f"# Dimensions\n{sizes}\n")
+
+    def load_cfl(self, name):
+        """Without the axes of size 1."""
+        sizes = (self.folder / f"{name}.hdr").read_text().splitlines()[1].split()
+        values = np.fromfile(self.folder / f"{name}.cfl", np.complex64)
+        return values.reshape([int(size) for size in sizes[::-1]]).squeeze()
+
     def load(self, name):
         return np.load(self.folder / name)

@@ -37,11 +37,6 @@ class MriNufft(ProgramTest):
     def forward_of(self, trajectory):
         return np.einsum("rsyx,czyx->crsz", matrix(trajectory), self.images)
 
-    def save_cfl(self, name, array):
-        array.astype(np.complex64).tofile(self.folder / f"{name}.cfl")
-        sizes = " ".join(map(str, array.shape[::-1]))
-        (self.folder / f"{name}.hdr").write_text(f"# Dimensions\n{sizes}\n")
-
     def test_forward_on_barts_files(self):
         self.save_cfl("images", self.images)
         self.save_cfl("trajectory", self.trajectory)

@@ -1,0 +1,168 @@
+#include "cli/command.hpp"
+#include "cli/job.hpp"
+#include "cli/values.hpp"
+
+#include <reconcl/io.hpp>
+#include <reconcl/mri/reconstruct.hpp>
+
+namespace reconcl::cli {
+namespace {
+
+mri::HostArray read_array(const std::string& path) {
+    const auto file = io::open_array(path);
+    return {file->info().shape, file->read_complex()};
+}
+
+mri::Acquisition read_acquisition(const Arguments& arguments, Job& job) {
+    const auto timer = job.time("read");
+    mri::Acquisition acquisition =
+        io::read_acquisition(arguments["KSPACE"], [&](LogLevel level, std::string_view message) {
+            if (level == LogLevel::warning) {
+                job.warn(message);
+            }
+        });
+    if (const auto path = arguments.find("--trajectory")) {
+        const mri::HostArray points = read_array(*path);
+        acquisition.trajectory = mri::make_trajectory(points.shape, points.values);
+    }
+    return acquisition;
+}
+
+/// Sets `value` if the option was given.
+template <class Value, class Parse>
+void take(const Arguments& arguments, const std::string& option, Parse parse, Value& value) {
+    if (const auto text = arguments.find(option)) {
+        value = parse(option, *text);
+    }
+}
+
+mri::MapOptions gather_map_options(const Arguments& arguments, const Job& job) {
+    mri::MapOptions options{.progress = job.progress()};
+    take(arguments, "--size", parse_size, options.size);
+    take(arguments, "--sets", parse_count, options.sets);
+    take(arguments, "--calibration", parse_count, options.calibration_size);
+    take(arguments, "--crop", parse_number, options.crop);
+    return options;
+}
+
+mri::ReconstructOptions gather_options(const Arguments& arguments, Job& job) {
+    mri::ReconstructOptions options{gather_map_options(arguments, job)};
+    if (const auto method = arguments.find("--method")) {
+        options.method.method = mri::parse_method(*method);
+    }
+    take(arguments, "--iterations", parse_count, options.method.iterations);
+    take(arguments, "--lambda", parse_number, options.method.lambda);
+    take(arguments, "--time-weight", parse_number, options.method.time_weight);
+    take(arguments, "--density", parse_number, options.method.density_power);
+    take(arguments, "--coils", parse_count, options.coils);
+    options.method.memory_bytes = job.memory_budget();
+    if (const auto maps = arguments.find("--maps")) {
+        const auto timer = job.time("read");
+        options.maps = read_array(*maps);
+    }
+    return options;
+}
+
+Shape x_first(const Shape& shape) { return {shape.rbegin(), shape.rend()}; }
+
+/// The middle slice of the first coil and set, in the middle of the further dimensions.
+Picture middle_picture(const Shape& shape) {
+    const mri::BartDimensions sizes = mri::bart_dimensions(shape);
+    Shape image{sizes[0], sizes[1], sizes[2]};
+    std::erase(image, 1);
+    image.resize(3, 1);
+    const std::size_t volume = element_count(image) * sizes[3] * sizes[4];
+    return {.first =
+                element_count(shape) / volume / 2 * volume + image[2] / 2 * image[1] * image[0],
+            .rows = image[1],
+            .columns = image[0]};
+}
+
+void finish(Job& job, const mri::Acquisition& acquisition, const mri::Reconstruction& result) {
+    const mri::Report& report = result.report;
+    job.record(report.seconds);
+    job.record("matrix", x_first(report.matrix));
+    job.record("coils", report.coils);
+    job.record("sets", report.sets);
+    if (!report.calibration.empty()) {
+        job.record("calibration", x_first(report.calibration));
+    }
+    {
+        const auto timer = job.time("write");
+        const auto& [shape, values] = result.array;
+        job.create_output(io::image_info(acquisition, shape), middle_picture(shape))
+            .write({0, as_stack(shape).frames},
+                   {reinterpret_cast<const float*>(values.data()), 2 * values.size()});
+    }
+    job.finish();
+}
+
+void run_recon(const Arguments& arguments) {
+    Job job(arguments, {"KSPACE", "--trajectory", "--maps"});
+    const mri::ReconstructOptions options = gather_options(arguments, job);
+    const mri::Acquisition acquisition = read_acquisition(arguments, job);
+    const mri::Reconstruction result = mri::reconstruct(job.context(), acquisition, options);
+    const mri::Report& report = result.report;
+    job.record("method", std::string(to_string(report.method)));
+    job.record("whitened", report.whitened);
+    if (report.method != mri::Method::gridding) {
+        job.record("iterations", report.solution.iterations);
+        job.record("lambda", report.solution.lambda);
+        if (!options.method.lambda) {
+            job.record("noise", report.solution.noise);
+        }
+    } else if (options.method.lambda || options.method.iterations) {
+        job.warn("gridding has no lambda and no iterations: choose another --method");
+    }
+    finish(job, acquisition, result);
+}
+
+void run_maps(const Arguments& arguments) {
+    Job job(arguments, {"KSPACE", "--trajectory"});
+    const mri::MapOptions options = gather_map_options(arguments, job);
+    const mri::Acquisition acquisition = read_acquisition(arguments, job);
+    finish(job, acquisition, mri::estimate_maps(job.context(), acquisition, options));
+}
+
+std::vector<Option> with_shared_options(const std::string& output, const std::vector<Option>& own) {
+    std::vector<Option> options{
+        {"KSPACE", "FILE", "x, y, z, coils; or 1, samples, readouts, coils; or ISMRMRD", true},
+        {"OUTPUT", "FILE", output + "; the extension chooses the format", true},
+        {"--trajectory", "FILE", "3, samples, readouts, in cycles per field of view"},
+        {"--size", "X,Y[,Z]", "The matrix of a trajectory; of Cartesian data, the part to keep"},
+        {"--sets", "N", "Of coil maps; 2 unfolds an object larger than the field of view"}};
+    options.insert(options.end(), own.begin(), own.end());
+    options.insert(options.end(),
+                   {{"--calibration", "24", "The widest centre of k-space to find maps from"},
+                    {"--crop", "0.8", "The eigenvalue below which maps are zero"}});
+    return with_job_options(std::move(options));
+}
+
+} // namespace
+
+Command mri_recon_command() {
+    return {
+        .group = "mri",
+        .name = "recon",
+        .summary = "Reconstruct images from raw multi-coil k-space",
+        .options = with_shared_options(
+            "The images",
+            {{"--maps", "FILE", "x, y, z, coils, sets (default: found by ESPIRiT)"},
+             {"--method", "NAME", "gridding, sense, wavelet or tv (default: by the sampling)"},
+             {"--iterations", "N", "Default: 30 for sense, 60 for wavelet and tv"},
+             {"--lambda", "L", "The penalty's weight, such as 0.01 (default: by the noise)"},
+             {"--time-weight", "2", "For tv: the cost of change in time over that in space"},
+             {"--density", "P", "The power of the density weights (default: 1, or 0.5 for sense)"},
+             {"--coils", "N", "Compress to this many (default: at most 16, unless --maps)"}}),
+        .run = run_recon};
+}
+
+Command mri_maps_command() {
+    return {.group = "mri",
+            .name = "maps",
+            .summary = "Find coil maps by ESPIRiT",
+            .options = with_shared_options("The maps: x, y, z, coils, sets", {}),
+            .run = run_maps};
+}
+
+} // namespace reconcl::cli

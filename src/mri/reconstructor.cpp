@@ -1,0 +1,212 @@
+#include <reconcl/mri/reconstructor.hpp>
+
+#include "mri/data_term.hpp"
+#include "mri/map_gains.hpp"
+#include "mri/regularizer.hpp"
+#include "runtime/integers.hpp"
+#include "runtime/names.hpp"
+
+namespace reconcl::mri {
+namespace {
+
+constexpr Names<Method, 4> method_names{{{Method::gridding, "gridding"},
+                                         {Method::sense, "sense"},
+                                         {Method::wavelet, "wavelet"},
+                                         {Method::tv, "tv"}}};
+
+MethodOptions checked(MethodOptions options, const Sampling& sampling) {
+    require(sampling.samples() > 0 && element_count(sampling.image) > 1,
+            "an image of {} is too small to reconstruct", reconcl::to_string(sampling.image));
+    options.method =
+        options.method.value_or(default_method(sampling.is_complete(), sampling.frames));
+    require(options.iterations.value_or(1) > 0 && options.iterations.value_or(1) <= 1'000'000,
+            "the number of iterations must be from 1 to a million");
+    const double lambda = options.lambda.value_or(0);
+    require(lambda >= 0 && lambda <= 1e6, "lambda must be from 0 to 1e6, not {}", lambda);
+    require(options.time_weight >= 0 && options.time_weight <= 1e3,
+            "the time weight must be from 0 to 1000, not {}", options.time_weight);
+    const double power = options.density_power.value_or(options.method == Method::sense ? 0.5 : 1);
+    require(power >= 0 && power <= 1,
+            "the power of the density weights must be from 0 to 1, not {}", power);
+    options.density_power = options.method == Method::gridding ? 1 : power;
+    return options;
+}
+
+/// What a budget leaves for the transform, after the arrays that must be whole.
+std::uint64_t work_bytes(const Sampling& sampling, std::size_t coils, std::size_t sets,
+                         const MethodOptions& options) {
+    if (options.memory_bytes == 0) {
+        return 0;
+    }
+    const std::size_t images = options.method == Method::gridding ? 6
+                               : options.method == Method::tv     ? 13
+                                                                  : 11;
+    const std::size_t data_copies = sampling.is_cartesian() ? coils : 3 * coils + 8;
+    const std::uint64_t fixed =
+        sizeof(Complex) *
+        (sets * element_count(sampling.image) * (coils + images * sampling.frames) +
+         sampling.frames * sampling.samples() * data_copies);
+    if (options.memory_bytes <= fixed) {
+        fail(ErrorCode::out_of_memory,
+             "the data, maps and images take {} KB: raise the memory budget of {} KB, or compress "
+             "to fewer coils",
+             ceil_div(fixed, 1024), options.memory_bytes / 1024);
+    }
+    return options.memory_bytes - fixed;
+}
+
+} // namespace
+
+std::string_view to_string(Method method) { return name_of(method_names, method); }
+
+Method parse_method(std::string_view name) { return value_named(method_names, name, "method"); }
+
+Method default_method(bool is_complete, std::size_t frames) {
+    if (is_complete) {
+        return Method::gridding;
+    }
+    return frames > 1 ? Method::tv : Method::wavelet;
+}
+
+class Reconstructor::Plan {
+public:
+    Plan(const Context& context, const Sampling& sampling, std::size_t coils, std::size_t sets,
+         const MethodOptions& options)
+        : context_(context), options_(checked(options, sampling)),
+          method_(options_.method.value_or(Method::gridding)), coils_(coils),
+          layout_{.image = sampling.image,
+                  .frames = sampling.frames,
+                  .mask_shape = sampling.mask_shape},
+          data_(make_data_term(context, sampling,
+                               {coils, sets, options_.density_power.value_or(1),
+                                work_bytes(sampling, coils, sets, options_)})),
+          gains_(context, sampling.frames, sets, coils, element_count(sampling.image),
+                 method_ == Method::gridding),
+          regularizer_(make_regularizer(method_, data_->encoding(), sampling, options.time_weight)),
+          algebra_(context),
+          adjoint_data_(context.allocate<Complex>(element_count(data_->encoding()->domain()))) {
+        set_sampling(sampling);
+    }
+
+    [[nodiscard]] Method method() const noexcept { return method_; }
+    [[nodiscard]] View<Complex> maps() { return data_->maps(); }
+
+    void set_maps(View<const Complex> source) {
+        require_size("MRI plan: the coil maps", source.size(), maps().size());
+        if (source.bytes() != maps().bytes()) {
+            context_.copy(source, maps());
+        }
+        gains_.measure(maps());
+        forget_step_size();
+    }
+
+    void set_sampling(const Sampling& sampling) {
+        require(sampling.image == layout_.image && sampling.frames == layout_.frames &&
+                    sampling.mask_shape == layout_.mask_shape,
+                "MRI plan: a new sampling must keep the image, the frames and the mask's shape");
+        weights_ = data_->set_sampling(sampling);
+        forget_step_size();
+    }
+
+    Solution run(View<const Complex> kspace, View<Complex> images, const Progress& progress) {
+        require(gains_.largest() > 0, "MRI plan: set_maps() must come before run()");
+        require_size("MRI plan: the k-space", kspace.size(),
+                     element_count(data_->encoding()->range()));
+        require_size("MRI plan: the images", images.size(), adjoint_data_.size());
+        data_->set_data(kspace, adjoint_data_);
+        const double norm = algebra_.norm(adjoint_data_);
+        if (!std::isfinite(norm)) {
+            fail(ErrorCode::invalid_input, "the k-space is not finite, or too large for float32");
+        }
+        if (!regularizer_ || norm == 0) {
+            gains_.correct(adjoint_data_, images);
+            return {};
+        }
+        const Solution solution =
+            iterate(images, {norm / std::sqrt(voxels()), gains_.typical()}, progress);
+        gains_.correct(images, images);
+        return solution;
+    }
+
+private:
+    [[nodiscard]] double voxels() const {
+        return static_cast<double>(layout_.frames * element_count(layout_.image));
+    }
+
+    void forget_step_size() {
+        if (regularizer_) {
+            regularizer_->set_squared_norm(data_->squared_norm() * gains_.largest());
+        }
+    }
+
+    /// Takes the residual for white noise in the samples, and follows that through A^H W.
+    [[nodiscard]] double relative_noise(View<const Complex> x, const Scales& scales) {
+        const double deviation =
+            data_->misfit(x) / std::sqrt(static_cast<double>(coils_) * weights_.plain);
+        // The damping of sense is weighed against the image, and the other penalties against A^H W
+        // y.
+        const double signal = method_ == Method::sense
+                                  ? scales.gain * algebra_.norm(x) / std::sqrt(voxels())
+                                  : scales.adjoint;
+        return deviation * std::sqrt(scales.gain * weights_.squared / voxels()) / signal;
+    }
+
+    Solution iterate(View<Complex> x, const Scales& scales, const Progress& progress) {
+        const LambdaRule rule = lambda_rule(method_);
+        Solution solution{.lambda = options_.lambda.value_or(rule.first)};
+        Iterations iterations{.count =
+                                  options_.iterations.value_or(method_ == Method::sense ? 30 : 60),
+                              .lambda = solution.lambda,
+                              .scales = scales,
+                              .progress = progress};
+        if (!options_.lambda) {
+            iterations.revise = [&](View<const Complex> iterate) {
+                solution.noise = relative_noise(iterate, scales);
+                return solution.lambda = rule(solution.noise, coils_);
+            };
+        }
+        solution.iterations = regularizer_->solve(adjoint_data_, x, iterations);
+        return solution;
+    }
+
+    Context context_;
+    MethodOptions options_;
+    Method method_;
+    std::size_t coils_;
+    Sampling layout_; ///< Without its mask or points.
+    std::unique_ptr<DataTerm> data_;
+    MapGains gains_;
+    std::unique_ptr<Regularizer> regularizer_;
+    VectorAlgebra<Complex> algebra_;
+    Array<Complex> adjoint_data_;
+    WeightSums weights_;
+};
+
+Reconstructor::Reconstructor(const Context& context, const Sampling& sampling, std::size_t coils,
+                             std::size_t sets, const MethodOptions& options) {
+    require(coils > 0 && sets > 0, "MRI plan: it needs at least one coil and one set of maps");
+    const std::uint64_t before = context.statistics().bytes_in_use;
+    plan_ = std::make_unique<Plan>(context, sampling, coils, sets, options);
+    memory_bytes_ = context.statistics().bytes_in_use - before;
+}
+
+Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
+Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
+Reconstructor::~Reconstructor() = default;
+
+void Reconstructor::set_maps(View<const Complex> maps) { plan_->set_maps(maps); }
+
+View<Complex> Reconstructor::maps() { return plan_->maps(); }
+
+void Reconstructor::set_sampling(const Sampling& sampling) { plan_->set_sampling(sampling); }
+
+Solution Reconstructor::run(View<const Complex> kspace, View<Complex> images,
+                            const Progress& progress) {
+    return plan_->run(kspace, images, progress);
+}
+
+Method Reconstructor::method() const noexcept { return plan_->method(); }
+
+std::size_t Reconstructor::memory_bytes() const noexcept { return memory_bytes_; }
+
+} // namespace reconcl::mri

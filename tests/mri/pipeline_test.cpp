@@ -1,0 +1,148 @@
+#include "mri/scans.hpp"
+
+#include <gmock/gmock.h>
+
+namespace reconcl::test {
+namespace {
+
+using mri::Method;
+using testing::ElementsAre;
+
+constexpr std::size_t height = 40;
+constexpr std::size_t width = 32;
+
+Values magnitudes(Values values) {
+    for (Complex& value : values) {
+        value = std::abs(value);
+    }
+    return values;
+}
+
+void append(Values& values, const Values& more) {
+    values.insert(values.end(), more.begin(), more.end());
+}
+
+mri::Acquisition cartesian_scan(std::size_t step, std::size_t coils = 4) {
+    const Shape image{height, width};
+    return {.kspace = {{coils, 1, height, width},
+                       simulate(lines(image, step), ring_maps(image, coils), discs(image))}};
+}
+
+/// Maps that were found have their own phase.
+double magnitude_error(const mri::Reconstruction& result, const Values& truth) {
+    return relative_error(magnitudes(result.array.values), magnitudes(truth));
+}
+
+TEST(Pipeline, ChoosesTheMethodAndFindsMaps) {
+    for (const std::size_t step : {1, 2}) {
+        const mri::Reconstruction result = mri::reconstruct(quick_context(), cartesian_scan(step));
+        EXPECT_EQ(result.report.method, step == 1 ? Method::gridding : Method::wavelet);
+        EXPECT_THAT(result.array.shape, ElementsAre(height, width));
+        EXPECT_LT(magnitude_error(result, discs({height, width})), step == 1 ? 0.005 : 0.05);
+    }
+}
+
+TEST(Pipeline, ReusesItsOwnMaps) {
+    const mri::Acquisition scan = cartesian_scan(2);
+    mri::ReconstructOptions options{.maps = mri::estimate_maps(quick_context(), scan).array};
+    EXPECT_THAT(options.maps.shape, ElementsAre(4, 1, height, width));
+    EXPECT_EQ(mri::reconstruct(quick_context(), scan, options).array.values,
+              mri::reconstruct(quick_context(), scan).array.values);
+}
+
+TEST(Pipeline, KeepsSlicesFramesAndContrastsApart) {
+    const Shape image{height, width};
+    mri::BartDimensions sizes = mri::bart_dimensions({4, 1, height, width});
+    sizes[mri::slice_dimension] = 2;
+    mri::ReconstructOptions options{.maps = {mri::shape_of(sizes), ring_maps(image, 4)}};
+    append(options.maps.values, scaled(ring_maps(image, 4), {0, 2}));
+    sizes[mri::time_dimension] = 3;
+    sizes[mri::contrast_dimension] = 2;
+
+    mri::Acquisition scan{.kspace = {mri::shape_of(sizes), {}}};
+    Values truth;
+    for (std::size_t volume = 0; volume < 12; ++volume) {
+        const Values object = scaled(discs(image), std::polar(1.0F, static_cast<float>(volume)));
+        const Values maps = scaled(ring_maps(image, 4), volume < 6 ? Complex(1) : Complex(0, 2));
+        append(scan.kspace.values,
+               simulate(lines(image, 2, 12).select(std::array{volume / 2}), maps, object));
+        append(truth, object);
+    }
+    sizes[mri::coil_dimension] = 1;
+    for (const Method method : {Method::sense, Method::tv}) {
+        options.method = {.method = method, .lambda = 0};
+        const mri::HostArray result = mri::reconstruct(quick_context(), scan, options).array;
+        EXPECT_EQ(result.shape, mri::shape_of(sizes));
+        EXPECT_LT(relative_error(result.values, truth), 0.01) << to_string(method);
+    }
+}
+
+TEST(Pipeline, CropsOversampledReadoutsAndTakesSeparateCalibration) {
+    const Shape wide{height, 2 * width};
+    const auto object = [](float stretch) {
+        return [stretch](std::size_t, Complex place) {
+            return std::exp(-6 * std::norm(Complex(stretch * place.real() - 0.1F, place.imag())));
+        };
+    };
+    const Values maps = ring_maps(wide, 4);
+    const Values whole = painted(1, wide, object(2));
+    mri::Sampling comb = lines(wide, 2);
+    for (std::size_t line = 1; line < height; line += 2) {
+        comb.mask[line] = 0;
+    }
+    mri::Acquisition scan{.kspace = {{4, 1, height, 2 * width}, simulate(comb, maps, whole)},
+                          .image = {height, width}};
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_input, "no calibration region",
+                           [&] { (void)mri::reconstruct(quick_context(), scan); }));
+
+    scan.calibration = {scan.kspace.shape, simulate(lines(wide, 1), maps, whole)};
+    const mri::Reconstruction result = mri::reconstruct(quick_context(), scan, {{.crop = 0}});
+    EXPECT_THAT(result.report.matrix, ElementsAre(1, height, width));
+    EXPECT_LT(magnitude_error(result, painted(1, {height, width}, object(1))), 0.03);
+}
+
+TEST(Pipeline, WhitensANoisyCoilAway) {
+    mri::Acquisition scan = cartesian_scan(1);
+    const auto noise_of = [](std::size_t samples, unsigned seed) {
+        Values noise = scaled(random_complexes(4 * samples, seed), 0.01F);
+        std::transform(noise.data(), &noise[samples], noise.data(),
+                       [](Complex value) { return 30.0F * value; });
+        return noise;
+    };
+    std::ranges::transform(scan.kspace.values, noise_of(height * width, 1),
+                           scan.kspace.values.begin(), std::plus());
+    const Values truth = discs({height, width});
+    const mri::ReconstructOptions options{
+        .maps = {scan.kspace.shape, ring_maps({height, width}, 4)}};
+    const auto error = [&] {
+        return relative_error(mri::reconstruct(quick_context(), scan, options).array.values, truth);
+    };
+    const double plain = error();
+    scan.noise = noise_of(500, 2);
+    EXPECT_LT(error(), 0.2 * plain);
+}
+
+TEST(Pipeline, CompressesManyCoils) {
+    const mri::Reconstruction result = mri::reconstruct(quick_context(), cartesian_scan(2, 20));
+    EXPECT_EQ(result.report.coils, 16U);
+    EXPECT_LT(magnitude_error(result, discs({height, width})), 0.05);
+}
+
+TEST(Pipeline, CalibratesADynamicRadialSeries) {
+    const std::size_t frames = 6;
+    const mri::Sampling sampling = spokes(32, 8, frames);
+    const Values truth = discs(sampling.image, frames);
+    mri::Acquisition scan{.kspace = {{frames, 1, 1, 1, 1, 1, 1, 4, 8, 48, 1},
+                                     simulate(sampling, ring_maps(sampling.image, 4), truth)}};
+    std::vector<float> positions;
+    for (std::size_t i = 0; i < sampling.points.size(); i += 2) {
+        positions.insert(positions.end(), {sampling.points[i + 1], sampling.points[i], 0});
+    }
+    scan.trajectory = mri::Trajectory{frames, 8, 48, positions};
+    const mri::Reconstruction result = mri::reconstruct(quick_context(), scan);
+    EXPECT_EQ(result.report.method, Method::tv);
+    EXPECT_LT(magnitude_error(result, truth), 0.1);
+}
+
+} // namespace
+} // namespace reconcl::test
