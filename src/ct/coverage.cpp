@@ -168,12 +168,13 @@ Coverage::Coverage(const Geometry& geometry)
     far_side_ = right > left ? 1 : -1;
 
     const auto [lowest, highest] = std::ranges::minmax(degrees);
-    mirrored_ = geometry.beam == Beam::parallel && geometry.views.empty();
-    const bool full_turn = views.gaps.empty() && (!mirrored_ || highest - lowest > 270);
+    // Whether opposite views are mirror images.
+    const bool mirrored = geometry.beam == Beam::parallel && geometry.views.empty();
+    const bool full_turn = views.gaps.empty() && (!mirrored || highest - lowest > 270);
     scan.offset_detector = full_turn && std::abs(right - left) > 2.000001 * column_width;
     scan.radius = scan.offset_detector ? std::max(left, right) : overlap_;
     scan.needed_degrees = 180 + 2 * fan_degrees;
-    folded_ = mirrored_ && !scan.offset_detector;
+    folded_ = mirrored && !scan.offset_detector;
     if (folded_) {
         views = weigh_angles(degrees, 180);
         for (const Gap& gap : views.gaps) {
@@ -208,8 +209,7 @@ void Coverage::find_reach(const Geometry& geometry, const std::vector<ViewMap>& 
 
 double Coverage::trust(double view_degrees, double offset) const {
     constexpr double fade_degrees = 30;
-    double trust =
-        scan.offset_detector ? rise((far_side_ * offset + overlap_) / fade_, !mirrored_) : 1;
+    double trust = scan.offset_detector ? rise((far_side_ * offset + overlap_) / fade_, true) : 1;
     for (const Gap& gap : views.gaps) {
         trust *= rise((std::abs(signed_angle(view_degrees - gap.middle)) - gap.width / 2) /
                       fade_degrees);

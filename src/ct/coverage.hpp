@@ -59,11 +59,10 @@ private:
     void find_reach(const Geometry& geometry, const std::vector<ViewMap>& maps);
     [[nodiscard]] double trust(double view_degrees, double offset) const;
 
-    bool mirrored_ = false; ///< Whether opposite views are mirror images.
-    bool folded_ = false;   ///< Whether they then share their arcs, on a circle of 180 degrees.
-    double overlap_ = 0;    ///< From the axis to the rays at the nearer edge.
-    double fade_ = 0;       ///< The part of that over which the trust rises.
-    double far_side_ = 0;   ///< +1 or -1
+    bool folded_ = false; ///< Whether they then share their arcs, on a circle of 180 degrees.
+    double overlap_ = 0;  ///< From the axis to the rays at the nearer edge.
+    double fade_ = 0;     ///< The part of that over which the trust rises.
+    double far_side_ = 0; ///< +1 or -1
 };
 
 } // namespace reconcl::ct
