@@ -97,14 +97,14 @@ KERNEL GROUP_SIZE(1, 1, 1) void solve_lanes(GLOBAL const float2* RESTRICT terms,
         for (int i = first; i < first + lines.coils; ++i) {
             vectors[i] = lanes_of(starts[i]);
         }
-        floatv keep = (floatv)(0.0f);
+        intv keep = 0;
         if (any_lane(unfound >= lines.crop * lines.crop - 1e-3f)) {
             const floatv eigenvalue = find_eigenvector(matrix, vectors, set, lines.coils);
             unfound -= eigenvalue * eigenvalue;
-            keep = eigenvalue >= (floatv)(lines.crop) ? (floatv)(1.0f) : keep;
+            keep = eigenvalue >= lines.crop;
         }
         for (int i = first; i < first + lines.coils; ++i) {
-            store_at(scaled_lanes(keep, vectors[i]), maps,
+            store_at(choose_lanes(keep, vectors[i], zero_lanes()), maps,
                      i * lines.voxels + line * lines.width + x, left);
         }
     }

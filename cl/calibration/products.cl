@@ -3,7 +3,7 @@
 
 #include "core/complex_lanes.cl"
 
-DEVICE complexv zero_lanes(void) { return make_complexv((floatv)(0.0f), (floatv)(0.0f)); }
+DEVICE complexv zero_lanes(void) { return real_lanes((floatv)(0.0f)); }
 
 DEVICE complexv lanes_of(float2 a) { return make_complexv((floatv)(a.x), (floatv)(a.y)); }
 
