@@ -13,7 +13,7 @@
 
 // The host's twin is in src/mri/calibration/eigenmaps.cpp.
 typedef struct {
-    index_t voxels; // Of the whole image.
+    index_t stride; // From one coil of the maps to the next.
     int width;
     int lags;
     int coils;

@@ -105,7 +105,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void solve_lanes(GLOBAL const float2* RESTRICT terms,
         }
         for (int i = first; i < first + lines.coils; ++i) {
             store_at(choose_lanes(keep, vectors[i], zero_lanes()), maps,
-                     i * lines.voxels + line * lines.width + x, left);
+                     i * lines.stride + line * lines.width + x, left);
         }
     }
 }

@@ -91,7 +91,7 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void solve_teams(GLOBAL const float2* RESTRICT te
         }
         if (member.coil < lines.coils && x < lines.width) {
             store_at(eigenvalue >= lines.crop ? own : zero_lanes(), maps,
-                     row * lines.voxels + line * lines.width + x, 1);
+                     row * lines.stride + line * lines.width + x, 1);
         }
     }
 }

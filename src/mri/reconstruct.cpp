@@ -31,12 +31,18 @@ BartDimensions result_sizes(const Scan& scan, const Shape& image, std::size_t se
     return sizes;
 }
 
-/// The maps of one slice, in the virtual coils, which it fits to that slice.
+/// The maps of one slice, in the virtual coils, which it fits to that slice. `Maps` is a View on
+/// the device or a span on the host.
+template <class Maps>
 void find_maps(const Context& context, const Scan& scan, std::size_t slice, VirtualCoils& coils,
-               const MapOptions& options, View<Complex> maps, Report& report) {
+               const MapOptions& options, Maps maps, Report& report) {
     const ScopedTimer timer(report.seconds["maps"]);
     if (scan.coils() == 1) {
-        VectorAlgebra<Complex>(context).fill(maps, 1);
+        if constexpr (std::is_same_v<Maps, View<Complex>>) {
+            VectorAlgebra<Complex>(context).fill(maps, 1);
+        } else {
+            std::ranges::fill(maps, Complex(1));
+        }
         return;
     }
     const HostArray calibration = scan.calibration(context, slice, options.calibration_size);
@@ -48,8 +54,9 @@ void find_maps(const Context& context, const Scan& scan, std::size_t slice, Virt
     const Shape matrix = as_volume(scan.matrix());
     EspiritOptions settings{.sets = report.sets};
     settings.crop = options.crop.value_or(settings.crop);
-    espirit(context, block, coils.count(), as_volume(squeezed(report.calibration, matrix)),
-            as_volume(squeezed(matrix, matrix)), maps, settings);
+    Espirit(context, coils.count(), as_volume(squeezed(report.calibration, matrix)),
+            as_volume(squeezed(matrix, matrix)), settings)
+        .run(block, maps);
     context.finish();
 }
 
@@ -238,12 +245,12 @@ Reconstruction estimate_maps(const Context& context, const Acquisition& acquisit
     HostArray maps{shape_of(sizes), std::vector<Complex>(element_count(shape_of(sizes)))};
 
     VirtualCoils coils(context, {}, scan.coils(), scan.coils());
-    auto found = context.allocate<Complex>(maps.values.size() / scan.slices());
+    const std::size_t size = maps.values.size() / scan.slices();
     for (std::size_t slice = 0; slice < scan.slices(); ++slice) {
         report_progress(options.progress, "finding coil maps",
                         static_cast<double>(slice) / static_cast<double>(scan.slices()));
-        find_maps(context, scan, slice, coils, options, found, report);
-        context.download(found, std::span(maps.values).subspan(slice * found.size(), found.size()));
+        find_maps(context, scan, slice, coils, options,
+                  std::span(maps.values).subspan(slice * size, size), report);
     }
     return {std::move(maps), std::move(report)};
 }

@@ -13,9 +13,11 @@ using Wide = std::complex<double>;
 using Point = std::array<double, 3>;
 using std::numbers::pi;
 
-/// Sweeps over sizes take the library's own FFT, which compiles once for all of them.
+/// Sweeps over sizes take the library's own FFT, which compiles once for all of them. Small
+/// launches split each image into uneven batches.
 const Context& sweep_context() {
-    static const Context sweep("", {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    static const Context sweep(
+        "", {.tuning = {{"fft", {{"VKFFT", 0}}}, {"calibration", {{"LAUNCH_VOXELS", 300}}}}});
     return sweep;
 }
 
@@ -212,6 +214,17 @@ TEST(Espirit, RepeatsExactlyAtAnyScaleWithoutAllocating) {
         EXPECT_TRUE(device.download(maps) == expected);
     }
     EXPECT_EQ(device.statistics().allocations, planned.allocations);
+}
+
+TEST(Espirit, SendsTheSameMapsToTheHost) {
+    const Scene scene{5, {10, 11, 9}, {7, 19, 17}};
+    const auto samples = scene.calibration();
+    const auto expected = scene.maps(samples, {.sets = 2});
+    std::vector<Complex> maps(expected.size(), 7);
+    mri::Espirit(sweep_context(), scene.coils, scene.block, scene.image, {.sets = 2})
+        .run(sweep_context().upload(samples), maps);
+    EXPECT_GT(abs(inner_product(maps, maps)), 100);
+    EXPECT_TRUE(maps == expected);
 }
 
 TEST(Espirit, NamesWhatIsWrong) {

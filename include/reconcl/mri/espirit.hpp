@@ -4,6 +4,7 @@
 #include <reconcl/shape.hpp>
 
 #include <memory>
+#include <span>
 
 namespace reconcl::mri {
 
@@ -34,6 +35,8 @@ public:
     ~Espirit();
 
     void run(View<const Complex> calibration, View<Complex> maps);
+    /// Sends the maps to the host a few lines at a time, so that they need not fit on the device.
+    void run(View<const Complex> calibration, std::span<Complex> maps);
 
     /// The device memory that the plan holds. It does not grow with the image's volume.
     [[nodiscard]] std::size_t memory_bytes() const;

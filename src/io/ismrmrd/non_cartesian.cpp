@@ -71,10 +71,10 @@ struct Shot {
 /// The shots of one volume, in the order of their counters. Readouts are averaged only if their
 /// paths are the same.
 std::vector<Shot> shots_of(std::vector<const Readout*> readouts, const Coordinates& coordinates) {
-    std::ranges::stable_sort(readouts, {}, [](const Readout* readout) {
+    std::ranges::sort(readouts, {}, [](const Readout* readout) {
         const auto& counters = readout->head.idx;
         return std::tuple(+counters.average, +counters.kspace_encode_step_2,
-                          +counters.kspace_encode_step_1);
+                          +counters.kspace_encode_step_1, readout->number);
     });
     std::vector<Shot> shots;
     std::multimap<std::vector<float>, std::size_t> known;

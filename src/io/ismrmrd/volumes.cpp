@@ -48,7 +48,8 @@ void put_in_spatial_order(std::vector<Head>& slices) {
         return std::isfinite(value) ? value : 0;
     };
     if (!std::ranges::is_sorted(slices, std::greater(), height)) {
-        std::ranges::stable_sort(slices, {}, height);
+        std::ranges::sort(
+            slices, {}, [&](const Head& head) { return std::pair(height(head), +head.idx.slice); });
     }
 }
 

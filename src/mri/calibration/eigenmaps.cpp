@@ -8,7 +8,7 @@ namespace {
 
 /// The twin of Lines in cl/calibration/eigenmaps.cl.
 struct Lines {
-    std::uint64_t voxels;
+    std::uint64_t stride;
     int width, lags, coils, sets;
     float crop;
     int padding;
@@ -43,7 +43,8 @@ Eigenmaps::Eigenmaps(const Context& context, const EspiritLayout& layout)
       lines_at_once_(lines_per_launch(layout, schedule_)),
       plane_(context.allocate<Complex>(layout.lags(1) * layout.lags(2) * layout.pairs())),
       lines_(context.allocate<Complex>(lines_at_once_ * layout.lags(2) * layout.pairs())),
-      references_(context.allocate<Complex>(layout.options.sets * layout.coils)) {
+      references_(context.allocate<Complex>(layout.options.sets * layout.coils)),
+      batch_(context.allocate<Complex>(references_.size() * lines_at_once_ * layout.image[2])) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
         phases_.at(axis) = context.upload(lag_phases(layout.window[axis], layout.image[axis]));
     }
@@ -65,9 +66,10 @@ void Eigenmaps::sum_lags(std::size_t axis, View<const Complex> terms, Range posi
               to_int(positions.first));
 }
 
-void Eigenmaps::solve(std::size_t lines, View<Complex> maps) {
+void Eigenmaps::solve(Range voxels, View<Complex> maps, std::size_t stride) {
     const std::size_t width = layout_.image[2];
-    const Lines sizes{.voxels = element_count(layout_.image),
+    const std::size_t lines = voxels.size() / width;
+    const Lines sizes{.stride = stride,
                       .width = to_int(width),
                       .lags = to_int(layout_.lags(2)),
                       .coils = to_int(layout_.coils),
@@ -83,9 +85,8 @@ void Eigenmaps::solve(std::size_t lines, View<Complex> maps) {
            sizes, to_int(teams));
 }
 
-void Eigenmaps::run(View<const Complex> lags, std::span<const Complex> references,
-                    View<Complex> maps) {
-    context_.upload(references, references_.view());
+void Eigenmaps::for_each_batch(View<const Complex> lags,
+                               const std::function<void(Range voxels)>& use) {
     const Shape& image = layout_.image;
     for (std::size_t z = 0; z < image[0]; ++z) {
         sum_lags(0, lags, {z, z + 1}, plane_);
@@ -93,13 +94,37 @@ void Eigenmaps::run(View<const Complex> lags, std::span<const Complex> reference
             const Range lines{y, std::min(y + lines_at_once_, image[1])};
             sum_lags(1, plane_, lines, lines_);
             const std::size_t first = (z * image[1] + y) * image[2];
-            solve(lines.size(), maps.subview(first, maps.size() - first));
+            use({first, first + lines.size() * image[2]});
         }
     }
 }
 
+void Eigenmaps::run(View<const Complex> lags, std::span<const Complex> references,
+                    View<Complex> maps) {
+    context_.upload(references, references_.view());
+    for_each_batch(lags, [&](Range voxels) {
+        solve(voxels, maps.subview(voxels.first, maps.size() - voxels.first),
+              element_count(layout_.image));
+    });
+}
+
+void Eigenmaps::run(View<const Complex> lags, std::span<const Complex> references,
+                    std::span<Complex> maps) {
+    context_.upload(references, references_.view());
+    std::vector<Complex> batch(batch_.size());
+    for_each_batch(lags, [&](Range voxels) {
+        const std::size_t count = references.size() * voxels.size();
+        solve(voxels, batch_, voxels.size());
+        context_.download(batch_.view().first(count), std::span(batch).first(count));
+        for (std::size_t row = 0; row < references.size(); ++row) {
+            std::copy_n(&batch[row * voxels.size()], voxels.size(),
+                        &maps[row * element_count(layout_.image) + voxels.first]);
+        }
+    });
+}
+
 std::size_t Eigenmaps::memory_bytes() const {
-    return bytes_of(phases_[0], phases_[1], phases_[2], plane_, lines_, references_);
+    return bytes_of(phases_[0], phases_[1], phases_[2], plane_, lines_, references_, batch_);
 }
 
 } // namespace reconcl::mri

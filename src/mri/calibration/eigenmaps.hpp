@@ -16,19 +16,24 @@ public:
     /// `lags` is what SignalSpace gives. Each map is in phase with its row of `references`,
     /// (set, coil).
     void run(View<const Complex> lags, std::span<const Complex> references, View<Complex> maps);
+    void run(View<const Complex> lags, std::span<const Complex> references,
+             std::span<Complex> maps);
 
     [[nodiscard]] std::size_t memory_bytes() const;
 
 private:
     void sum_lags(std::size_t axis, View<const Complex> terms, Range positions, View<Complex> sums);
-    void solve(std::size_t lines, View<Complex> maps);
+    /// Puts the terms of one batch of lines after another in `lines_`, and names its voxels.
+    void for_each_batch(View<const Complex> lags, const std::function<void(Range voxels)>& use);
+    /// `stride` leads from one coil of `maps` to the next.
+    void solve(Range voxels, View<Complex> maps, std::size_t stride);
 
     Context context_;
     EspiritLayout layout_;
     CalibrationSchedule schedule_;
     std::size_t lines_at_once_;
     std::array<Array<Complex>, 3> phases_; ///< (lag, position) for each axis.
-    Array<Complex> plane_, lines_, references_;
+    Array<Complex> plane_, lines_, references_, batch_;
     Kernel sum_lags_, solve_;
 };
 

@@ -47,6 +47,20 @@ struct Espirit::Stages {
           lags(device.allocate<Complex>(sizes.lags(0) * sizes.lags(1) * sizes.lags(2) *
                                         sizes.pairs())) {}
 
+    template <class Maps> void run(View<const Complex> calibration, Maps maps) {
+        require_size("ESPIRiT: the calibration block", calibration.size(),
+                     layout.coils * element_count(layout.block));
+        require_size("ESPIRiT: the maps", maps.size(),
+                     layout.options.sets * layout.coils * element_count(layout.image));
+
+        std::vector<Complex> block = context.download(calibration);
+        scale_to_unit_norm(block);
+        const std::size_t kernels = signal_space.run(block, lags);
+        context.log(LogLevel::debug, fmt::format("ESPIRiT keeps {} of {} kernels", kernels,
+                                                 layout.coils * layout.taps()));
+        eigenmaps.run(lags, phase_references(block, layout), maps);
+    }
+
     Context context;
     EspiritLayout layout;
     SignalSpace signal_space;
@@ -63,18 +77,11 @@ Espirit& Espirit::operator=(Espirit&&) noexcept = default;
 Espirit::~Espirit() = default;
 
 void Espirit::run(View<const Complex> calibration, View<Complex> maps) {
-    const EspiritLayout& layout = stages_->layout;
-    require_size("ESPIRiT: the calibration block", calibration.size(),
-                 layout.coils * element_count(layout.block));
-    require_size("ESPIRiT: the maps", maps.size(),
-                 layout.options.sets * layout.coils * element_count(layout.image));
+    stages_->run(calibration, maps);
+}
 
-    std::vector<Complex> block = stages_->context.download(calibration);
-    scale_to_unit_norm(block);
-    const std::size_t kernels = stages_->signal_space.run(block, stages_->lags);
-    stages_->context.log(LogLevel::debug, fmt::format("ESPIRiT keeps {} of {} kernels", kernels,
-                                                      layout.coils * layout.taps()));
-    stages_->eigenmaps.run(stages_->lags, phase_references(block, layout), maps);
+void Espirit::run(View<const Complex> calibration, std::span<Complex> maps) {
+    stages_->run(calibration, maps);
 }
 
 std::size_t Espirit::memory_bytes() const {
