@@ -47,7 +47,7 @@ std::uint64_t work_bytes(const Sampling& sampling, std::size_t coils, std::size_
         (sets * element_count(sampling.image) * (coils + images * sampling.frames) +
          sampling.frames * sampling.samples() * data_copies);
     if (options.memory_bytes <= fixed) {
-        fail(ErrorCode::out_of_memory,
+        fail(ErrorCode::invalid_argument,
              "the data, maps and images take {} KB: raise the memory budget of {} KB, or compress "
              "to fewer coils",
              ceil_div(fixed, 1024), options.memory_bytes / 1024);

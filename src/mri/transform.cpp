@@ -69,7 +69,7 @@ NufftOptions ArrayTransform::plan_options(const Context& context, std::size_t de
     const std::size_t fixed =
         batch * coil_bytes + 5 * sizeof(float) * points_per_frame_ + density_bytes;
     if (budget != 0 && budget <= fixed) {
-        fail(ErrorCode::out_of_memory,
+        fail(ErrorCode::invalid_argument,
              "the images, samples, points and weights take {} KB: raise the memory budget of {} KB",
              ceil_div(fixed, 1024), budget / 1024);
     }

@@ -52,12 +52,12 @@ class MriNufft(ProgramTest):
             report = self.report_of(*ADJOINT, *SIZE, "--memory", memory)
             self.assertLessEqual(report["coils_per_pass"], most_coils)
             self.assertLess(relative_error(self.load("out.npy"), expected), 1e-4)
-        self.fails(3, "memory budget", *ADJOINT, *SIZE, "--memory", "8K")
+        self.fails(2, "memory budget", *ADJOINT, *SIZE, "--memory", "8K")
 
     def test_density_compensation_counts_toward_the_budget(self):
         large = (*ADJOINT, "--size", "512,512", "--density", "--memory")
         self.assertLess(self.report_of(*large, "14M")["peak_device_bytes"], 14 << 20)
-        self.fails(3, "memory budget", *large, "9M")
+        self.fails(2, "memory budget", *large, "9M")
 
     def test_each_frame_has_its_own_trajectory(self):
         frames = [self.trajectory, self.random_trajectory()]

@@ -72,7 +72,7 @@ class Simulated(ProgramTest):
         self.fails(2, "unknown method", *RECON, "--method", "grappa")
         self.fails(2, "sets of maps", *RECON, "--sets", 9)
         self.fails(2, "not a part of the data's matrix", *RECON, "--size", "80,64")
-        self.fails(3, "memory budget", *RECON, "--memory", "100K")
+        self.fails(2, "memory budget", *RECON, "--memory", "100K")
         for maps in (self.full[1:], self.full[..., 1:]):
             self.save("maps.npy", maps)
             self.fails(2, "coil maps do not fit", *RECON, "--maps", "maps.npy")

@@ -182,7 +182,7 @@ TEST(Reconstructor, RefusesMisuse) {
     };
     EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "lambda", {.lambda = -1}));
     EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "iterations", {.iterations = 0}));
-    EXPECT_TRUE(refuses(ErrorCode::out_of_memory, "memory budget", {.memory_bytes = 1000}));
+    EXPECT_TRUE(refuses(ErrorCode::invalid_argument, "memory budget", {.memory_bytes = 1000}));
 
     mri::Reconstructor plan(quick_context(), problem.sampling, 4);
     auto kspace = quick_context().upload(problem.kspace);

@@ -121,7 +121,7 @@ TEST_P(Series, TakesFewerCoilsAtATimeUnderABudget) {
     device.upload(maps, nufft.maps());
     nufft.set_weights(device.upload(weights));
     expect_right(nufft);
-    EXPECT_TRUE(fails_with(ErrorCode::out_of_memory, "budget", [&] { (void)plan(20'000); }));
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "budget", [&] { (void)plan(20'000); }));
 }
 
 TEST_P(Series, StatesItsMemory) {

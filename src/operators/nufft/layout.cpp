@@ -173,7 +173,7 @@ GriddingLayout choose_layout(const Context& context, const ImageAxes& image, std
     }
     require(best.has_value(), "NUFFT: the tuned size of a tile is too small for the window");
     if (options.memory_budget != 0 && best->work_bytes() > options.memory_budget) {
-        fail(ErrorCode::out_of_memory,
+        fail(ErrorCode::invalid_argument,
              "NUFFT: one coil needs {} KB of work space and the memory budget leaves {} KB: raise "
              "the budget or the tolerance",
              ceil_div(best->work_bytes(), 1024), options.memory_budget / 1024);

@@ -44,7 +44,7 @@ std::optional<ToeplitzLayout> choose_toeplitz(const Context& context, const Imag
         return std::nullopt;
     }
     if (work_bytes > limit && options.memory_budget != 0) {
-        fail(ErrorCode::out_of_memory,
+        fail(ErrorCode::invalid_argument,
              "NUFFT: the Toeplitz form needs {} KB of work space and the memory budget leaves {} "
              "KB: raise the budget or take the other form",
              ceil_div(work_bytes, 1024), limit / 1024);
