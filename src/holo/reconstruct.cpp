@@ -55,6 +55,17 @@ Method choose_method(const Shape& shape, const ReconstructOptions& options, Inte
     return is_far && !needs_transfer ? Method::fresnel_single_fft : Method::fresnel_transfer;
 }
 
+/// An intensity is not negative, so a mean far below the mean magnitude has been subtracted.
+bool lacks_its_mean(std::span<const float> hologram) {
+    double sum = 0;
+    double magnitude = 0;
+    for (const float sample : hologram) {
+        sum += sample;
+        magnitude += std::abs(sample);
+    }
+    return sum < magnitude / 2;
+}
+
 class Pipeline {
 public:
     Pipeline(const Context& context, HologramStack frames, const ReconstructOptions& options,
@@ -75,6 +86,13 @@ public:
 
     void plan(View<const float> background) {
         const ScopedTimer timer(report_.seconds["plan"]);
+        if (options_.reconstructor.recording == Recording::in_line && background.empty() &&
+            lacks_its_mean(inputs_[0].host())) {
+            context_.log(LogLevel::warning,
+                         "the hologram has many negative values, so dividing it by its mean gives "
+                         "an arbitrary scale: give the recorded intensity, or use holo propagate "
+                         "if the background has been subtracted");
+        }
         for (std::size_t channel = 0; channel < options_.channels.size(); ++channel) {
             ReconstructorOptions options = options_.reconstructor;
             options.propagation.method = report_.method;

@@ -78,6 +78,13 @@ class Recon(ProgramTest):
         self.assertTrue(report["focus_at_edge"])
         self.assertIn("edge of the search interval", report["warnings"][0])
 
+    def test_warns_of_a_hologram_less_its_background(self):
+        command = ("holo", "recon", "in.npy", "out.npy", *OPTICS, "--distance", "1mm")
+        self.save("in.npy", 1 - 1.1 * BUMP)
+        self.assertEqual(self.report_of(*command)["warnings"], [])
+        self.save("in.npy", BUMP - BUMP.mean())
+        self.assertIn("negative", self.report_of(*command)["warnings"][0])
+
     def test_names_the_cause(self):
         self.save("plain.npy", 1 - BUMP)
         self.save("small.npy", np.ones((5, 5)))
