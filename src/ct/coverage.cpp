@@ -173,6 +173,11 @@ Coverage::Coverage(const Geometry& geometry)
     const bool full_turn = views.gaps.empty() && (!mirrored || highest - lowest > 270);
     scan.offset_detector = full_turn && std::abs(right - left) > 2.000001 * column_width;
     scan.radius = scan.offset_detector ? std::max(left, right) : overlap_;
+    lopsided = !scan.offset_detector && std::max(left, right) > 2 * overlap_;
+    require(!lopsided || overlap_ > column_width,
+            "the center puts the axis on the edge of the detector, where only a full turn shows "
+            "anything: it counts from the first column, and the middle is {}",
+            middle(geometry.detector.columns));
     scan.needed_degrees = 180 + 2 * fan_degrees;
     folded_ = mirrored && !scan.offset_detector;
     if (folded_) {

@@ -54,6 +54,8 @@ public:
     ScanCoverage scan;
     double center = 0; ///< The scanned circle lands within `reach` columns of this one.
     double reach = 0;
+    /// The axis is in an outer third of the detector, and there is no full turn to make up for it.
+    bool lopsided = false;
 
 private:
     void find_reach(const Geometry& geometry, const std::vector<ViewMap>& maps);

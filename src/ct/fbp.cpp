@@ -136,6 +136,13 @@ FilteredBackprojector::FilteredBackprojector(const Context& context, const Geome
           Stages{context, {geometry, slab_slices, batch_views}, options})) {
     const std::size_t spare = stages_->design.layout.size(0);
     context.zero(stages_->filtered.view().subview(stages_->filtered.size() - spare, spare));
+    if (const Coverage& coverage = stages_->design.coverage; coverage.lopsided) {
+        context.log(LogLevel::warning,
+                    fmt::format("the axis is far from the middle of the detector, and the scan is "
+                                "not a full turn without gaps: only a circle of radius {:.4g} is "
+                                "reconstructed, and a larger object needs an iterative method",
+                                coverage.scan.radius));
+    }
 }
 
 FilteredBackprojector::FilteredBackprojector(FilteredBackprojector&&) noexcept = default;

@@ -4,6 +4,7 @@
 
 #include "ct/coverage.hpp"
 #include "ct/data_scale.hpp"
+#include "ct/model_warnings.hpp"
 #include "ct/scan_block.hpp"
 #include "ct/slice_rows.hpp"
 #include "runtime/integers.hpp"
@@ -235,6 +236,7 @@ void reconstruct_iteratively(const Context& context, const Scan& scan, StackWrit
             report.coverage.missing_degrees += gap.width;
         }
     }
+    warn_of_poor_model(context, geometry, options.method);
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
     Cut cut = plan_cut(context, geometry, slices, options);
     if (options.method == Method::tv && !report.iterative.data_scale) {

@@ -149,6 +149,7 @@ ReconstructReport reconstruct(const Context& context, const Scan& scan, const Ge
     check_scan(scan, report.geometry);
     static_cast<void>(output_shape(geometry, options)); // It checks the options.
     report.iterative = with_defaults(options.iterative, options.method, geometry.view_count());
+    check_some_pixel_lives(scan);
     if (options.find_center) {
         const ScopedTimer timer(report.seconds["find_center"]);
         report.geometry.detector.center_column = find_center(context, scan, geometry);

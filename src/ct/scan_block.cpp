@@ -3,6 +3,7 @@
 #include "runtime/fail.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -82,6 +83,30 @@ void check_scan(const Scan& scan, const Geometry& geometry) {
     if (holds_counts(scan)) {
         check_open_beam(scan, shape);
     }
+}
+
+void check_some_pixel_lives(const Scan& scan) {
+    const StackShape shape = scan.projections->stack_shape();
+    const auto lives = [&](float sample, float dark) {
+        return std::isfinite(sample) && (!holds_counts(scan) || sample > dark);
+    };
+    // The first row of the first view nearly always settles it.
+    for (const auto& [views, rows] :
+         {std::array<std::size_t, 2>{1, 1}, std::array{shape.frames, shape.rows}}) {
+        std::vector<float> frame(rows * shape.columns);
+        std::vector<float> dark(frame.size());
+        read_mean(scan.darks, 0, {0, rows}, dark);
+        for (std::size_t view = 0; view < views; ++view) {
+            scan.projections->read({view, view + 1}, {0, rows}, frame);
+            if (!std::ranges::equal(frame, dark, std::not_fn(lives))) {
+                return;
+            }
+        }
+    }
+    fail(ErrorCode::invalid_input, "every pixel of the projections is {}",
+         holds_counts(scan) ? "at or below the dark level, or not finite: check that they are raw "
+                              "counts, and that the darks belong to them"
+                            : "NaN or infinite");
 }
 
 ScanBlock::ScanBlock(const Context& context, const Scan& scan, StackShape largest)

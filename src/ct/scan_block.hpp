@@ -11,6 +11,9 @@ namespace reconcl::ct {
 /// Throws unless the parts of a scan fit each other and the geometry.
 void check_scan(const Scan& scan, const Geometry& geometry);
 
+/// Throws if every pixel is dead, as repair would then give a volume of zeros.
+void check_some_pixel_lives(const Scan& scan);
+
 /// Carries some rows of a scan from its readers to line integrals on the device.
 class ScanBlock {
 public:

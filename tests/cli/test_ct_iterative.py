@@ -45,6 +45,22 @@ class CtIterative(ProgramTest):
                 self.assertAlmostEqual(report["center"], 33.2, delta=0.1)
                 self.assertLess(relative_error(self.load("out.npy"), self.image), 0.03)
 
+    def test_a_volume_that_fits_the_rays_badly_gets_a_warning(self):
+        self.save("sinogram.npy", self.blob_sinogram(31.5))
+        recon = ("ct", "recon", "sinogram.npy", "out.npy", *GEOMETRY, "--method", "sirt")
+        for cause, center, volume in [
+            ("", 31.5, {"voxel": 0.5}),
+            ("", 10, {"size": [107, 107]}),
+            ("moire", 31.5, {"voxel": 0.4}),
+            ("107 voxels", 10, {}),
+            ("off the detector", 500, {}),
+        ]:
+            with self.subTest(cause):
+                self.describe(angles={"step": 4, "count": 90}, volume=volume)
+                report = self.report_of(*recon, "--iterations", 1, "--center", center)
+                self.assertEqual(len(report["warnings"]), bool(cause))
+                self.assertIn(cause, "".join(report["warnings"]))
+
     def test_mistakes_are_named(self):
         self.save("sinogram.npy", self.blob_sinogram(31.5))
         recon = ("ct", "recon", "sinogram.npy", "out.npy", *GEOMETRY, "--method")

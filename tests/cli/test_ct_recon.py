@@ -178,6 +178,25 @@ class CtRecon(ProgramTest):
         self.assertAlmostEqual(report["missing_degrees"], 60)
         self.assertIn("missing 60.0", report["warnings"][0])
 
+    def test_an_axis_near_the_edge_needs_a_full_turn(self):
+        command = (*RECON, "scan.npy", "o.npy", "--angles")
+        self.fails(2, "the middle is 44.5", *command, "0:180", "--center", 0)
+        for arc in ("0:180", "0:330"):
+            self.assertIn("radius 10.5", self.report_of(*command, arc, "--center", 79)["warnings"][0])
+        self.assertEqual(self.report_of(*command, "0:360", "--center", 79)["warnings"], [])
+
+    def test_a_scan_is_refused_only_if_no_pixel_lives(self):
+        self.save("blank.npy", np.zeros_like(self.counts))
+        self.fails(2, "dark level", *RECON, "blank.npy", "o.npy", *KNOWN, "--white", 5e4)
+        scan = np.full_like(self.integrals, np.nan)
+        self.save("nan.npy", scan)
+        for words in (KNOWN, ("--angles", "0:180"), (*KNOWN, "--method", "sirt")):
+            self.fails(2, "NaN", *RECON, "nan.npy", "o.npy", *words)
+        scan[1:, 1:] = self.integrals[1:, 1:]
+        self.save("nan.npy", scan)
+        self.succeeds(*RECON, "nan.npy", "o.npy", *KNOWN)
+        self.assertLess(relative_error(self.load("o.npy")[1:], self.exact[1:]), 0.05)
+
     def test_the_tooth(self):
         tooth = self.measured_data("tooth/tooth.h5")
         self.assertAlmostEqual(self.report_of(*RECON, tooth, "o.tif")["center"], 296, delta=0.6)
@@ -235,7 +254,8 @@ class CtRecon(ProgramTest):
     def interrupt(self, sent, **options):
         """Signals a job that has begun to write. Returns its messages and the files it left."""
         np.lib.format.open_memmap(self.folder / "large.npy", "w+", np.float32, (500, 1000, 200))
-        process = self.start(*RECON, "large.npy", "out.npy", *KNOWN, "--memory", "8M", **options)
+        known = ("--angles", "0:180", "--center", 99.5)
+        process = self.start(*RECON, "large.npy", "out.npy", *known, "--memory", "8M", **options)
         inputs = {"scan.npy", "large.npy"}
         while process.poll() is None and not any(
             path.name not in inputs and path.stat().st_size > 1e6 for path in self.folder.iterdir()

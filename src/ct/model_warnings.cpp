@@ -1,0 +1,49 @@
+#include "ct/model_warnings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace reconcl::ct {
+namespace {
+
+/// It is also the default voxel.
+double pixel_at_axis(Geometry geometry) {
+    geometry.volume = {.size = {1, 1, 1}};
+    return with_defaults(geometry).volume.voxel[0];
+}
+
+} // namespace
+
+void warn_of_poor_model(const Context& context, const Geometry& geometry, Method method) {
+    const auto& [size, voxel] = geometry.volume;
+    const double pixel = pixel_at_axis(geometry);
+    if (method != Method::tv && std::min(voxel[0], voxel[1]) < 0.49 * pixel) {
+        context.log(
+            LogLevel::warning,
+            fmt::format("volume.voxel is less than half of a pixel at the axis, {:.4g}, so "
+                        "voxels lie between the rays and show moire: use larger ones, or tv",
+                        pixel));
+    }
+
+    const double center = *geometry.detector.center_column;
+    const auto columns = static_cast<double>(geometry.detector.columns);
+    const double near_side = std::min(center + 0.5, columns - 0.5 - center);
+    const double far_side = columns - near_side;
+    const double needed = std::floor(2 * far_side * pixel / voxel[0]);
+    if (near_side <= 0) {
+        context.log(LogLevel::warning,
+                    fmt::format("the center, {}, is off the detector's {} columns, so no ray comes "
+                                "near the axis",
+                                center, columns));
+    } else if (far_side > 2 * near_side && static_cast<double>(size[0]) < 0.8 * needed) {
+        context.log(LogLevel::warning,
+                    fmt::format("with the center at {:.1f} the detector sees a circle {} voxels "
+                                "across, but volume.size is {}: matter outside the volume spoils "
+                                "the values inside",
+                                center, needed, size[0]));
+    }
+}
+
+} // namespace reconcl::ct
