@@ -182,7 +182,8 @@ class CtRecon(ProgramTest):
         command = (*RECON, "scan.npy", "o.npy", "--angles")
         self.fails(2, "the middle is 44.5", *command, "0:180", "--center", 0)
         for arc in ("0:180", "0:330"):
-            self.assertIn("radius 10.5", self.report_of(*command, arc, "--center", 79)["warnings"][0])
+            report = self.report_of(*command, arc, "--center", 79)
+            self.assertIn("radius 10.5", report["warnings"][0])
         self.assertEqual(self.report_of(*command, "0:360", "--center", 79)["warnings"], [])
 
     def test_a_scan_is_refused_only_if_no_pixel_lives(self):
