@@ -99,19 +99,20 @@ void finish(Job& job, const mri::Acquisition& acquisition, const mri::Reconstruc
 
 void run_recon(const Arguments& arguments) {
     Job job(arguments, {"KSPACE", "--trajectory", "--maps"});
-    const mri::ReconstructOptions options = gather_options(arguments, job);
+    mri::ReconstructOptions options = gather_options(arguments, job);
     const mri::Acquisition acquisition = read_acquisition(arguments, job);
-    const mri::Reconstruction result = mri::reconstruct(job.context(), acquisition, options);
+    const mri::Reconstruction result =
+        mri::reconstruct(job.context(), acquisition, std::move(options));
     const mri::Report& report = result.report;
     job.record("method", std::string(to_string(report.method)));
     job.record("whitened", report.whitened);
     if (report.method != mri::Method::gridding) {
         job.record("iterations", report.solution.iterations);
         job.record("lambda", report.solution.lambda);
-        if (!options.method.lambda) {
+        if (!arguments.has("--lambda")) {
             job.record("noise", report.solution.noise);
         }
-    } else if (options.method.lambda || options.method.iterations) {
+    } else if (arguments.has("--lambda") || arguments.has("--iterations")) {
         job.warn("gridding has no lambda and no iterations: choose another --method");
     }
     finish(job, acquisition, result);
@@ -152,7 +153,7 @@ Command mri_recon_command() {
              {"--iterations", "N", "Default: 30 for sense, 60 for wavelet and tv"},
              {"--lambda", "L", "The penalty's weight, such as 0.01 (default: by the noise)"},
              {"--time-weight", "2", "For tv: the cost of change in time over that in space"},
-             {"--density", "P", "The power of the density weights (default: 1, or 0.5 for sense)"},
+             {"--density", "P", "The power of the density weights (default: 1, or 0.3 for sense)"},
              {"--coils", "N", "Compress to this many (default: at most 16, unless --maps)"}}),
         .run = run_recon};
 }

@@ -62,10 +62,10 @@ void find_maps(const Context& context, const Scan& scan, std::size_t slice, Virt
 
 class Pipeline {
 public:
-    Pipeline(const Context& context, const Acquisition& acquisition,
-             const ReconstructOptions& options, const Scan& scan)
+    Pipeline(const Context& context, const Acquisition& acquisition, ReconstructOptions& options,
+             const Scan& scan)
         : context_(context), options_(options), scan_(scan), map_options_(options),
-          map_sizes_(bart_dimensions(options.maps.shape)),
+          has_maps_(!options.maps.values.empty()), map_sizes_(bart_dimensions(options.maps.shape)),
           coils_(context, acquisition.noise, scan.coils(),
                  options.coils.value_or(has_maps() ? scan.coils()
                                                    : std::min(scan.coils(), usual_coils))) {
@@ -102,7 +102,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool has_maps() const { return !options_.maps.values.empty(); }
+    [[nodiscard]] bool has_maps() const { return has_maps_; }
 
     [[nodiscard]] std::size_t given_sets() const {
         if (spatial_shape(map_sizes_) != as_volume(scan_.matrix())) {
@@ -170,6 +170,9 @@ private:
                 sets.subspan(set * size, size),
                 plan_->maps().subview(set * report_.coils * voxels, report_.coils * voxels));
         }
+        if (options_.maps.values.size() == map_sizes_[map_dimension] * size) {
+            options_.maps = {}; // No others will be needed.
+        }
     }
 
     void solve(std::span<const std::size_t> volumes) {
@@ -198,9 +201,10 @@ private:
     }
 
     const Context& context_;
-    const ReconstructOptions& options_;
+    ReconstructOptions& options_;
     const Scan& scan_;
     MapOptions map_options_;
+    bool has_maps_;
     BartDimensions map_sizes_;
     VirtualCoils coils_;
     Report report_;
@@ -218,7 +222,7 @@ private:
 } // namespace
 
 Reconstruction reconstruct(const Context& context, const Acquisition& acquisition,
-                           const ReconstructOptions& options) {
+                           ReconstructOptions options) {
     double seconds = 0;
     std::optional<ScopedTimer> timer(seconds);
     Scan scan(context, acquisition, options.size);

@@ -25,7 +25,7 @@ MethodOptions checked(MethodOptions options, const Sampling& sampling) {
     require(lambda >= 0 && lambda <= 1e6, "lambda must be from 0 to 1e6, not {}", lambda);
     require(options.time_weight >= 0 && options.time_weight <= 1e3,
             "the time weight must be from 0 to 1000, not {}", options.time_weight);
-    const double power = options.density_power.value_or(options.method == Method::sense ? 0.5 : 1);
+    const double power = options.density_power.value_or(options.method == Method::sense ? 0.3 : 1);
     require(power >= 0 && power <= 1,
             "the power of the density weights must be from 0 to 1, not {}", power);
     options.density_power = options.method == Method::gridding ? 1 : power;

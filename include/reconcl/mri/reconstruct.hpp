@@ -49,8 +49,9 @@ struct Reconstruction {
 
 /// Removes readout oversampling, whitens and compresses the coils, finds their maps, and
 /// reconstructs each slice, contrast and frame. Doubts about the data go to the context's log.
+/// Move options with large maps in: they are then freed as soon as the device has them.
 [[nodiscard]] Reconstruction reconstruct(const Context& context, const Acquisition& acquisition,
-                                         const ReconstructOptions& options = {});
+                                         ReconstructOptions options = {});
 
 /// Maps of the coils as they were recorded, for each slice, which suit ReconstructOptions::maps.
 [[nodiscard]] Reconstruction estimate_maps(const Context& context, const Acquisition& acquisition,

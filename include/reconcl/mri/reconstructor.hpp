@@ -33,7 +33,7 @@ struct MethodOptions {
     /// For tv: how much more a change between frames costs than one between voxels.
     double time_weight = 2;
     /// Off the grid, W is the density compensation to this power, from 0 to 1. With 0 the problem
-    /// is plain least squares, which takes many more iterations. The default is 1, but 0.5 for
+    /// is plain least squares, which takes many more iterations. The default is 1, but 0.3 for
     /// sense, whose penalty should spare the centre of k-space. Gridding always takes 1.
     std::optional<double> density_power;
     /// A bound on the device memory of the plan with its input and output, or zero.
