@@ -152,7 +152,7 @@ Command mri_recon_command() {
              {"--method", "NAME", "gridding, sense, wavelet or tv (default: by the sampling)"},
              {"--iterations", "N", "Default: 30 for sense, 60 for wavelet and tv"},
              {"--lambda", "L", "The penalty's weight, such as 0.01 (default: by the noise)"},
-             {"--time-weight", "2", "For tv: the cost of change in time over that in space"},
+             {"--time-weight", "3", "For tv: the cost of change in time over that in space"},
              {"--density", "P", "The power of the density weights (default: 1, or 0.3 for sense)"},
              {"--coils", "N", "Compress to this many (default: at most 16, unless --maps)"}}),
         .run = run_recon};

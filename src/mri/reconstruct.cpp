@@ -64,7 +64,8 @@ class Pipeline {
 public:
     Pipeline(const Context& context, const Acquisition& acquisition, ReconstructOptions& options,
              const Scan& scan)
-        : context_(context), options_(options), scan_(scan), map_options_(options),
+        : context_(context), options_(options), scan_(scan),
+          map_options_(static_cast<const MapOptions&>(options)),
           has_maps_(!options.maps.values.empty()), map_sizes_(bart_dimensions(options.maps.shape)),
           coils_(context, acquisition.noise, scan.coils(),
                  options.coils.value_or(has_maps() ? scan.coils()

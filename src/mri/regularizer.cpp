@@ -166,11 +166,11 @@ double LambdaRule::operator()(double noise, std::size_t coils) const {
 }
 
 LambdaRule lambda_rule(Method method) {
-    constexpr LambdaRule sense{.first = 0.003, .factor = 3, .power = 1.38, .smallest = 1e-5};
+    constexpr LambdaRule sense{.first = 0.003, .factor = 4.1, .power = 1.42, .smallest = 1e-5};
     constexpr LambdaRule wavelet{
         .first = 0.03, .factor = 1.6, .power = 1.25, .single_coil_factor = 1.02, .smallest = 4e-4};
     constexpr LambdaRule tv{
-        .first = 0.03, .factor = 1.1, .power = 1.17, .single_coil_factor = 0.76, .smallest = 1e-4};
+        .first = 0.03, .factor = 1.1, .power = 1.17, .single_coil_factor = 0.7, .smallest = 1e-4};
     return method == Method::sense ? sense : method == Method::wavelet ? wavelet : tv;
 }
 

@@ -31,7 +31,7 @@ struct MethodOptions {
     /// follows the noise, which the first iterations find.
     std::optional<double> lambda;
     /// For tv: how much more a change between frames costs than one between voxels.
-    double time_weight = 2;
+    double time_weight = 3;
     /// Off the grid, W is the density compensation to this power, from 0 to 1. With 0 the problem
     /// is plain least squares, which takes many more iterations. The default is 1, but 0.3 for
     /// sense, whose penalty should spare the centre of k-space. Gridding always takes 1.
