@@ -62,8 +62,9 @@ def compare(folder: Path, views: int, slices: int, size: int) -> None:
     per_slice = median_seconds(lambda: images.append(astra_fbp(sinogram, angles)), runs=3)
     peer = per_slice * slices / CORES
     print(
-        f"{views:5} x {slices:3} x {size:4} {own.seconds:8.3f} {peer:8.2f} {peer / own.seconds:6.1f}"
-        f" {own_error:8.1e} {relative_error(images[0][inside], exact[inside]):8.1e}"
+        f"{views:5} x {slices:3} x {size:4} {own.seconds:8.3f} {peer:8.2f}"
+        f" {peer / own.seconds:6.1f} {own_error:8.1e}"
+        f" {relative_error(images[0][inside], exact[inside]):8.1e}"
         f" {first:8.1f} {own.peak_megabytes:8.0f}"
     )
 

@@ -28,8 +28,8 @@ std::string read_header(const Path& path, RawLayout& layout) {
     }
     const std::string digits = file.read_string(length_offset, version == 1 ? 2 : 4);
     std::size_t length = 0;
-    for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-        length = length * 256 + static_cast<unsigned char>(*digit);
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+        length |= std::size_t{static_cast<unsigned char>(digits[i])} << (8 * i);
     }
     if (length > longest_header) {
         refuse(path, "the header is damaged: it claims a length of {} bytes", length);

@@ -234,7 +234,7 @@ TEST(Pipeline, NamesWhatDoesNotFit) {
     TallScan scan(geometry);
     TallScan narrow(half_turn(60, 90, 4));
     const auto run = [&](ct::Scan parts, const ct::Geometry& claimed,
-                         ct::ReconstructOptions options = {}) {
+                         const ct::ReconstructOptions& options = {}) {
         return [=, &scan] { ct::reconstruct(context(), parts, claimed, scan, options); };
     };
     constexpr auto input = ErrorCode::invalid_input;

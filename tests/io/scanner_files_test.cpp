@@ -36,8 +36,8 @@ template <class Number> void put_tiff(const Path& path, int format, TiffStyle st
             const int left = style.tiled ? piece % 2 * width : 0;
             std::vector<Number> numbers(height * width);
             for (int i = 0; i < height * width; ++i) {
-                numbers[i] =
-                    static_cast<Number>((page * 20 + top + i / width) * 21 + left + i % width);
+                const auto row = page * 20 + top + i / width;
+                numbers[i] = static_cast<Number>(row * 21 + left + i % width);
             }
             (style.tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(
                 tiff, piece, numbers.data(), std::ssize(numbers) * tmsize_t{sizeof(Number)});

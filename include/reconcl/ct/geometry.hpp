@@ -75,7 +75,7 @@ inline constexpr std::size_t most_views = 1U << 22U;
 
 /// Reads the JSON form (docs/ct.md). A detector size or angles that it leaves out stay empty, for
 /// the caller to take from the data.
-[[nodiscard]] Geometry parse_geometry(std::string_view json);
+[[nodiscard]] Geometry parse_geometry(std::string_view text);
 
 /// The geometry with every default filled in. An impossible value is an error that names its field.
 [[nodiscard]] Geometry with_defaults(Geometry geometry);
