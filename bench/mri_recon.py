@@ -1,7 +1,7 @@
 """`reconcl mri recon` beside `bart pics`: whole commands on the same files and coil maps.
 
-Both take the same number of iterations. ReconCL finds its own lambda, and BART is given
-that in CASES. Name cases on the command line to run only those.
+Both take the same number of iterations. ReconCL finds its own lambda, and BART is given the best
+of a coarse sweep. Name cases on the command line to run only those.
 """
 
 import sys
@@ -40,7 +40,7 @@ class Case:
 
 
 CASES = {
-    "radial-wavelet": Case(radial, (1, 256, 256), 8, "wavelet", 100, "-e -l1 -r 0.001"),
+    "radial-wavelet": Case(radial, (1, 256, 256), 8, "wavelet", 100, "-e -l1 -r 0.0003"),
     "radial-sense": Case(radial, (1, 256, 256), 8, "sense", 30, "-l2 -r 0.01"),
     "cartesian-wavelet": Case(cartesian, (1, 320, 320), 16, "wavelet", 100, "-l1 -r 0.01"),
     "cartesian-3d": Case(cartesian, (64, 96, 96), 16, "wavelet", 30, "-l1 -r 0.01"),
