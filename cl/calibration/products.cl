@@ -9,17 +9,6 @@ DEVICE complexv lanes_of(float2 a) { return make_complexv((floatv)(a.x), (floatv
 
 DEVICE floatv squared_lanes(complexv a) { return a.re * a.re + a.im * a.im; }
 
-// sum + a * b. The brackets keep the products out of the chain that a running sum waits for.
-DEVICE complexv add_product(complexv sum, complexv a, complexv b) {
-    return make_complexv(sum.re + (a.re * b.re - a.im * b.im),
-                         sum.im + (a.re * b.im + a.im * b.re));
-}
-
-// sum + conj(a) * b
-DEVICE complexv add_conjugate_product(complexv sum, complexv a, complexv b) {
-    return add_product(sum, make_complexv(a.re, -a.im), b);
-}
-
 DEVICE complexv load_at(GLOBAL const float2* values, index_t first, int count) {
     return load_complex_lanes((GLOBAL const float*)(values + first), min(count, LANES));
 }

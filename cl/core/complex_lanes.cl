@@ -41,6 +41,17 @@ DEVICE complexv add_scaled_lanes(complexv sum, float weight, complexv a) {
     return make_complexv(sum.re + weight * a.re, sum.im + weight * a.im);
 }
 
+// sum + a * b. The brackets keep the products out of the chain that a running sum waits for.
+DEVICE complexv add_product(complexv sum, complexv a, complexv b) {
+    return make_complexv(sum.re + (a.re * b.re - a.im * b.im),
+                         sum.im + (a.re * b.im + a.im * b.re));
+}
+
+// sum + conj(a) * b
+DEVICE complexv add_conjugate_product(complexv sum, complexv a, complexv b) {
+    return add_product(sum, make_complexv(a.re, -a.im), b);
+}
+
 DEVICE complexv times_i(complexv a) { return make_complexv(-a.im, a.re); }
 
 DEVICE complexv times_complex(complexv a, float2 factor) {

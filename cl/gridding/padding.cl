@@ -70,11 +70,6 @@ DEVICE complexv load_piece(GLOBAL const float* images, index_t start, Piece piec
     return load_complex_lanes(images + 2 * (start + piece.voxel), piece.count);
 }
 
-// sum + a b
-DEVICE complexv add_product(complexv sum, complexv a, complexv b) {
-    return make_complexv(sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re);
-}
-
 // With no sets, `images` has one image for each coil. Otherwise it has one for each set, and the
 // sets of `maps` lie `set_stride` apart.
 KERNEL void pad_images(GLOBAL const float* images, int4 image_size, GLOBAL const float* factors,
@@ -140,8 +135,8 @@ KERNEL void crop_images(GLOBAL float* images, int4 image_size, GLOBAL const floa
             for (int i = 0; i < COILS && first + i < coil_count; ++i) {
                 const complexv map =
                     load_piece(maps, set * set_stride + (first + i) * voxels, piece);
-                sum = add_product(sum, make_complexv(map.re, -map.im),
-                                  make_complexv(parts[2 * i], parts[2 * i + 1]));
+                sum =
+                    add_conjugate_product(sum, map, make_complexv(parts[2 * i], parts[2 * i + 1]));
             }
             store_complex_lanes(sum, images + 2 * (set * voxels + piece.voxel), piece.count);
         }
