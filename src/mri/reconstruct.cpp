@@ -60,6 +60,20 @@ void find_maps(const Context& context, const Scan& scan, std::size_t slice, Virt
     context.finish();
 }
 
+/// The maps of the recorded coils, by way of fewer virtual ones.
+void find_expanded_maps(const Context& context, const Scan& scan, std::size_t slice,
+                        VirtualCoils& coils, const MapOptions& options, std::span<Complex> maps,
+                        Report& report) {
+    const std::size_t size = maps.size() / report.sets;
+    const std::size_t virtual_size = size / scan.coils() * coils.count();
+    auto virtual_maps = context.allocate<Complex>(report.sets * virtual_size);
+    find_maps(context, scan, slice, coils, options, virtual_maps.view(), report);
+    for (std::size_t set = 0; set < report.sets; ++set) {
+        coils.download_expanded(virtual_maps.view().subview(set * virtual_size, virtual_size),
+                                maps.subspan(set * size, size));
+    }
+}
+
 class Pipeline {
 public:
     Pipeline(const Context& context, const Acquisition& acquisition, ReconstructOptions& options,
@@ -249,13 +263,19 @@ Reconstruction estimate_maps(const Context& context, const Acquisition& acquisit
     std::fill(sizes.begin() + contrast_dimension, sizes.begin() + time_dimension + 1, 1);
     HostArray maps{shape_of(sizes), std::vector<Complex>(element_count(shape_of(sizes)))};
 
-    VirtualCoils coils(context, {}, scan.coils(), scan.coils());
+    const bool is_too_many = scan.coils() > Espirit::most_coils;
+    VirtualCoils coils(context, {}, scan.coils(),
+                       is_too_many ? Espirit::most_coils / 2 : scan.coils());
     const std::size_t size = maps.values.size() / scan.slices();
     for (std::size_t slice = 0; slice < scan.slices(); ++slice) {
         report_progress(options.progress, "finding coil maps",
                         static_cast<double>(slice) / static_cast<double>(scan.slices()));
-        find_maps(context, scan, slice, coils, options,
-                  std::span(maps.values).subspan(slice * size, size), report);
+        const auto part = std::span(maps.values).subspan(slice * size, size);
+        if (is_too_many) {
+            find_expanded_maps(context, scan, slice, coils, options, part, report);
+        } else {
+            find_maps(context, scan, slice, coils, options, part, report);
+        }
     }
     return {std::move(maps), std::move(report)};
 }

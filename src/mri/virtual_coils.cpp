@@ -33,8 +33,9 @@ View<const Complex> VirtualCoils::upload_whitened(std::span<const Complex> data)
 
 void VirtualCoils::fit(std::span<const Complex> reference) {
     if (kept_ < coils_) {
-        compressor_.emplace(context_, compression_matrix(context_, upload_whitened(reference),
-                                                         coils_, {.coils = kept_}));
+        compression_ =
+            compression_matrix(context_, upload_whitened(reference), coils_, {.coils = kept_});
+        compressor_.emplace(context_, compression_);
     }
 }
 
@@ -47,6 +48,18 @@ void VirtualCoils::upload(std::span<const Complex> data, View<Complex> mixed) {
     } else {
         context_.upload(data, mixed);
     }
+}
+
+void VirtualCoils::download_expanded(View<const Complex> mixed, std::span<Complex> data) {
+    CoilMatrix adjoint{.outputs = coils_, .inputs = kept_};
+    for (std::size_t coil = 0; coil < coils_; ++coil) {
+        for (std::size_t row = 0; row < kept_; ++row) {
+            adjoint.values.push_back(std::conj(compression_.values.at(row * coils_ + coil)));
+        }
+    }
+    const View<Complex> expanded = room_in(raw_, data.size());
+    CoilMixer(context_, adjoint).run(mixed, expanded);
+    context_.download(expanded, data);
 }
 
 } // namespace reconcl::mri

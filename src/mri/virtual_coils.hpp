@@ -18,11 +18,14 @@ public:
     /// Chooses the compression that keeps the most of `reference`.
     void fit(std::span<const Complex> reference);
     void upload(std::span<const Complex> data, View<Complex> mixed);
+    /// The adjoint of the compression, which fit() must have chosen.
+    void download_expanded(View<const Complex> mixed, std::span<Complex> data);
 
 private:
     Context context_;
     std::size_t coils_;
     std::size_t kept_;
+    CoilMatrix compression_;
     std::optional<CoilMixer> whitener_, compressor_;
     Array<Complex> raw_, white_;
 

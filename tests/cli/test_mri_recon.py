@@ -68,6 +68,14 @@ class Simulated(ProgramTest):
         self.assertGreater(errors[0], 0.15)
         self.assertLess(errors[1], 0.03)
 
+    def test_maps_of_more_coils_than_espirit_takes(self):
+        mixing = np.random.default_rng(2).normal(size=(70, COILS, 2)) @ [1, 1j]
+        self.save("kspace.npy", np.tensordot(mixing, self.full, 1))
+        self.succeeds("mri", "maps", "kspace.npy", "maps.npy", "--sets", 2)
+        maps = self.load("maps.npy").reshape(2, 70, SIZE, SIZE)
+        coils = np.tensordot(mixing, coil_images(SIZE), 1)
+        self.assertLess(relative_error(maps[0] * (maps[0].conj() * coils).sum(axis=0), coils), 0.02)
+
     def test_bad_cartesian_input_is_named(self):
         self.fails(2, "unknown method", *RECON, "--method", "grappa")
         self.fails(2, "sets of maps", *RECON, "--sets", 9)
