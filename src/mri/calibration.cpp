@@ -100,13 +100,18 @@ struct CentralSamples {
                    std::size_t coils) {
         const std::size_t rank = coarse.size();
         const std::size_t samples = sampling.samples();
+        // Further out, samples would wrap round to the other side. An axis that is whole keeps its
+        // edge, where a stack has its first partition.
+        std::vector<float> limits;
+        for (std::size_t axis = 0; axis < rank; ++axis) {
+            limits.push_back(static_cast<float>(coarse[axis]) / 2 +
+                             (coarse[axis] == sampling.image[axis] ? 0.01F : -0.25F));
+        }
         std::vector<std::size_t> chosen;
         for (std::size_t index = 0; index < frames.size() * samples; ++index) {
             const auto point = std::span(sampling.points).subspan(index * rank, rank);
-            // Further out they would wrap round to the other side.
-            if (std::ranges::equal(point, coarse, [](float k, std::size_t size) {
-                    return std::abs(k) <= static_cast<float>(size) / 2 - 0.25F;
-                })) {
+            if (std::ranges::equal(point, limits,
+                                   [](float k, float limit) { return std::abs(k) <= limit; })) {
                 chosen.push_back(index);
                 points.insert(points.end(), point.begin(), point.end());
             }

@@ -41,14 +41,35 @@ std::optional<std::size_t> uncentered_axis(std::span<const Complex> kspace, cons
     return std::nullopt;
 }
 
+/// Whether the points lie on whole planes from -half to half along an axis, x being 0, as the
+/// partitions of a stack do if their number is odd.
+bool has_odd_planes(const Trajectory& trajectory, std::size_t axis, std::size_t half) {
+    float lowest = 0;
+    float highest = 0;
+    for (std::size_t i = axis; i < trajectory.positions.size(); i += 3) {
+        const float plane = std::round(trajectory.positions[i]);
+        if (std::abs(trajectory.positions[i] - plane) > 1e-3F) {
+            return false;
+        }
+        lowest = std::min(lowest, plane);
+        highest = std::max(highest, plane);
+    }
+    return half > 0 && highest - lowest == static_cast<float>(2 * half);
+}
+
 /// What the trajectory spans. Spokes and spirals fall a little short on some axes of their square.
 Shape default_matrix(const Trajectory& trajectory) {
     Shape matrix = enclosing_shape(trajectory);
     // With no size to compare with, a tiny span can only mean other units.
     (void)nufft_points(trajectory, Shape(matrix.size(), 256));
     const std::size_t longest = std::ranges::max(matrix);
-    for (std::size_t& size : matrix) {
-        size = 20 * size >= 19 * longest ? longest : size;
+    for (std::size_t axis = 0; axis < matrix.size(); ++axis) {
+        std::size_t& size = matrix[matrix.size() - 1 - axis];
+        if (has_odd_planes(trajectory, axis, size / 2)) {
+            ++size;
+        } else if (20 * size >= 19 * longest) {
+            size = longest;
+        }
     }
     const std::size_t points = trajectory.frames * trajectory.points_per_frame();
     if (element_count(matrix) / 200 > points) {

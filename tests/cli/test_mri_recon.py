@@ -76,6 +76,23 @@ class Simulated(ProgramTest):
         coils = np.tensordot(mixing, coil_images(SIZE), 1)
         self.assertLess(relative_error(maps[0] * (maps[0].conj() * coils).sum(axis=0), coils), 0.02)
 
+    def test_thin_stacks_of_stars(self):
+        spokes = (np.arange(48) / 2 - 12) * np.exp(1j * np.pi * np.arange(40)[:, None] / 40)
+        pixels = np.arange(24) - 12 + 1j * (np.arange(24)[:, None] - 12)
+        waves = np.exp(-2j * np.pi * np.multiply.outer(pixels.conj(), spokes).real / 24) / 24
+        plane = coil_images(SIZE)[:, 8:56:2, 8:56:2] * np.exp(-((abs(pixels) / 7) ** 2))
+        for count in (4, 5):
+            profile, partitions = 1.0 + np.arange(count) % 2, np.arange(count) - count // 2
+            spectrum = np.fft.fftshift(np.fft.fft(np.fft.ifftshift(profile), norm="ortho"))
+            kspace = np.tensordot(plane, waves)[:, None] * spectrum[:, None, None]
+            points = np.broadcast_arrays(spokes.real, spokes.imag, partitions[:, None, None])
+            self.save("kspace.npy", kspace.reshape(COILS, -1, 48, 1))
+            self.save("trajectory.npy", np.stack(points, axis=-1).reshape(-1, 48, 3))
+            report = self.report_of(*RECON, "--trajectory", "trajectory.npy")
+            self.assertEqual(report["matrix"], [24, 24, count])
+            expected = profile[:, None, None] * np.linalg.norm(plane, axis=0)
+            self.assertLess(relative_error(abs(self.load("out.npy")), expected), 0.05)
+
     def test_bad_cartesian_input_is_named(self):
         self.fails(2, "unknown method", *RECON, "--method", "grappa")
         self.fails(2, "sets of maps", *RECON, "--sets", 9)
