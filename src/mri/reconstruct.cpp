@@ -74,6 +74,17 @@ void find_expanded_maps(const Context& context, const Scan& scan, std::size_t sl
     }
 }
 
+/// A bare trajectory has no matrix of its own, so maps of the same coils decide it.
+Shape chosen_size(const Acquisition& acquisition, const ReconstructOptions& options) {
+    const BartDimensions maps = bart_dimensions(options.maps.shape);
+    if (!options.size.empty() || !acquisition.trajectory || !acquisition.encoded.empty() ||
+        options.maps.values.empty() ||
+        maps[coil_dimension] != bart_dimensions(acquisition.kspace.shape)[coil_dimension]) {
+        return options.size;
+    }
+    return maps[2] == 1 ? Shape{maps[1], maps[0]} : spatial_shape(maps);
+}
+
 class Pipeline {
 public:
     Pipeline(const Context& context, const Acquisition& acquisition, ReconstructOptions& options,
@@ -240,7 +251,7 @@ Reconstruction reconstruct(const Context& context, const Acquisition& acquisitio
                            ReconstructOptions options) {
     double seconds = 0;
     std::optional<ScopedTimer> timer(seconds);
-    Scan scan(context, acquisition, options.size);
+    Scan scan(context, acquisition, chosen_size(acquisition, options));
     // Maps of the whole oversampled field of view need the whole readouts.
     if (options.maps.values.empty() || bart_dimensions(options.maps.shape)[0] != scan.sizes()[0]) {
         scan.remove_oversampling(context);

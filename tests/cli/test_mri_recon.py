@@ -76,6 +76,20 @@ class Simulated(ProgramTest):
         coils = np.tensordot(mixing, coil_images(SIZE), 1)
         self.assertLess(relative_error(maps[0] * (maps[0].conj() * coils).sum(axis=0), coils), 0.02)
 
+    def test_given_maps_decide_the_matrix_of_a_trajectory(self):
+        random = np.random.default_rng(3)
+        points = random.uniform(-0.5, 0.5, (20, 30, 3)) * [13, 15, 0]
+        y, x = np.mgrid[-7:8, -6:7]
+        waves = np.exp(-2j * np.pi * np.tensordot(points[..., :2], [x / 13, y / 15], 1))
+        image, *maps = random.normal(size=(5, 15, 13, 2)) @ [1, 1j]
+        kspace = np.einsum("cyx,rsyx->crs", maps * image, waves) / np.sqrt(image.size)
+        self.save("kspace.npy", kspace[..., None])
+        self.save("trajectory.npy", points)
+        self.save("maps.npy", np.array(maps)[:, None])
+        files = ("--trajectory", "trajectory.npy", "--maps", "maps.npy")
+        self.succeeds(*RECON, *files, "--method", "sense", "--lambda", 0)
+        self.assertLess(relative_error(self.load("out.npy"), image), 0.005)
+
     def test_thin_stacks_of_stars(self):
         spokes = (np.arange(48) / 2 - 12) * np.exp(1j * np.pi * np.arange(40)[:, None] / 40)
         pixels = np.arange(24) - 12 + 1j * (np.arange(24)[:, None] - 12)

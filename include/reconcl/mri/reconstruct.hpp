@@ -10,7 +10,8 @@ namespace reconcl::mri {
 
 struct MapOptions {
     /// (y, x) or (z, y, x). Where the acquisition has a matrix, as Cartesian data do, this is the
-    /// central part to keep. Otherwise it is the matrix, by default what the trajectory spans.
+    /// central part to keep. Otherwise it is the matrix, by default that of given maps, or
+    /// what the trajectory spans.
     Shape size;
     /// Two unfold an object that is larger than the field of view. By default there is one, or all
     /// that were given.
