@@ -127,21 +127,27 @@ struct CentralSamples {
     std::vector<Complex> values; ///< (coil, point)
 };
 
-/// Ones at the cells of the coarse grid that have a point nearby.
-std::vector<Complex> covered_cells(std::span<const float> points, const Shape& coarse) {
+/// Ones at the cells of the coarse grid that have a point nearby, and no farther than `reach`.
+std::vector<Complex> covered_cells(std::span<const float> points, const Shape& coarse,
+                                   float reach = 2) {
     const std::size_t rank = coarse.size();
     std::vector<Complex> covered(element_count(coarse));
     for (std::size_t first = 0; first < points.size(); first += rank) {
         for (std::size_t corner = 0; corner < (std::size_t{1} << rank); ++corner) {
             std::size_t cell = 0;
+            float distance = 0;
             for (std::size_t axis = 0; axis < rank; ++axis) {
                 const float nudge = (corner >> axis & 1U) != 0 ? 0.15F : -0.15F;
                 const auto size = static_cast<long>(coarse[axis]);
-                const long index = std::lround(points[first + axis] + nudge) + size / 2;
+                const float nearest = std::round(points[first + axis] + nudge);
+                const long index = static_cast<long>(nearest) + size / 2;
+                distance = std::hypot(distance, points[first + axis] - nearest);
                 cell =
                     cell * coarse[axis] + static_cast<std::size_t>(std::clamp(index, 0L, size - 1));
             }
-            covered[cell] = 1;
+            if (distance <= reach) {
+                covered[cell] = 1;
+            }
         }
     }
     return covered;
@@ -165,6 +171,13 @@ Shape covered_block(std::span<const float> points, const Shape& coarse, std::siz
         --size;
     }
     return at_most(coarse, size);
+}
+
+/// Lines one cycle apart, as the Nyquist rate asks, pass within half a cycle of every cell.
+bool is_undersampled(std::span<const float> points, const Shape& coarse) {
+    const auto cells = cut_center(covered_cells(points, coarse, 0.58F), coarse,
+                                  at_most(coarse, 2 * smallest_size));
+    return 20 * static_cast<std::size_t>(std::ranges::count(cells, Complex())) > cells.size();
 }
 
 /// Least squares, sped up by density weights.
@@ -218,6 +231,12 @@ HostArray resampled_calibration(const Context& context, const FrameData& frames,
     const Shape coarse = at_most(sampling.image, size + 8);
     const CentralSamples samples(frames, sampling, coarse, coils);
     const Shape block = covered_block(samples.points, coarse, size);
+    if (coarse.size() == 2 && is_undersampled(samples.points, coarse)) {
+        context.log(LogLevel::warning,
+                    fmt::format("the trajectory leaves gaps at the centre of k-space, so the coil "
+                                "maps may be poor: if the image shows rings, {}",
+                                remedy));
+    }
     return {joined({coils}, as_volume(block)),
             cut_center(fit_on_grid(context, samples, coarse, coils), coarse, block)};
 }

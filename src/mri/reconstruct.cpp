@@ -31,6 +31,18 @@ BartDimensions result_sizes(const Scan& scan, const Shape& image, std::size_t se
     return sizes;
 }
 
+HostArray calibration_of(const Context& context, const Scan& scan, std::size_t slice,
+                         std::size_t size) {
+    try {
+        return scan.calibration(context, slice, size);
+    } catch (const Error& error) {
+        if (scan.slices() == 1) {
+            throw;
+        }
+        fail(error.code(), "slice {}: {}", slice, error.what());
+    }
+}
+
 /// The maps of one slice, in the virtual coils, which it fits to that slice. `Maps` is a View on
 /// the device or a span on the host.
 template <class Maps>
@@ -45,7 +57,7 @@ void find_maps(const Context& context, const Scan& scan, std::size_t slice, Virt
         }
         return;
     }
-    const HostArray calibration = scan.calibration(context, slice, options.calibration_size);
+    const HostArray calibration = calibration_of(context, scan, slice, options.calibration_size);
     report.calibration.assign(calibration.shape.begin() + 1, calibration.shape.end());
     coils.fit(calibration.values);
     auto block = context.allocate<Complex>(coils.count() * element_count(report.calibration));

@@ -107,6 +107,26 @@ class Simulated(ProgramTest):
             expected = profile[:, None, None] * np.linalg.norm(plane, axis=0)
             self.assertLess(relative_error(abs(self.load("out.npy")), expected), 0.05)
 
+    def test_a_spiral_with_gaps_at_its_centre_gets_a_warning(self):
+        pixels = np.arange(SIZE) - SIZE // 2
+        for spacing, warns in ((0.8, False), (1.4, True)):
+            radius = np.linspace(0, 32, 1500)
+            points = radius * np.exp(2j * np.pi * (radius / spacing + np.arange(4)[:, None]) / 4)
+            along_x, along_y = (
+                np.exp(-2j * np.pi * k[..., None] * pixels / SIZE)
+                for k in (points.real, points.imag)
+            )
+            kspace = (np.tensordot(along_x, coil_images(SIZE), (2, 2)) * along_y[:, :, None]).sum(3)
+            self.save("kspace.npy", np.moveaxis(kspace, 2, 0)[..., None] / SIZE)
+            self.save("t.npy", np.stack([points.real, points.imag, 0 * points.real], axis=-1))
+            report = self.report_of(*RECON, "--trajectory", "t.npy", "--size", "64,64")
+            self.assertEqual(any("gaps" in text for text in report["warnings"]), warns, report)
+
+    def test_an_empty_slice_is_named(self):
+        slices = np.stack([self.full, 0 * self.full])
+        self.save("kspace.npy", slices.reshape(2, *[1] * 9, *self.full.shape))
+        self.fails(2, "slice 1: there is no calibration region", *RECON)
+
     def test_bad_cartesian_input_is_named(self):
         self.fails(2, "unknown method", *RECON, "--method", "grappa")
         self.fails(2, "sets of maps", *RECON, "--sets", 9)
