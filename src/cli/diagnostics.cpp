@@ -82,7 +82,10 @@ void require_none(const std::string& failed_devices) {
 
 void run_check(const Arguments& arguments) {
     require_none(on_each_device(arguments, "", [&](const Device& device, const Options& options) {
-        const auto results = check(Context(device, context_options(arguments)), options);
+        // Today's compiler is on trial too, and PoCL compiles twice for a binary that is kept.
+        ContextOptions opening = context_options(arguments);
+        opening.cache_folder.emplace();
+        const auto results = check(Context(device, opening), options);
         const auto passed = std::ranges::count_if(results, &Result::passed);
         print_heading(device);
         print(fmt::format("{}{} of {} passed\n", to_table(results), passed, results.size()));
