@@ -18,8 +18,11 @@ SHAPE = (1, SIZE, SIZE)
 MASKS = {
     "every 2nd line": scenes.regular_mask(SIZE, 2, 16),
     "every 4th line": scenes.regular_mask(SIZE, 4, 16),
+    "every 3rd line": scenes.regular_mask(SIZE, 3, 16),
+    "1/2 of the lines": scenes.random_mask((1, SIZE, 1), 2, 16),
     "1/3 of the lines": scenes.random_mask((1, SIZE, 1), 3, 16),
     "1/3 of the points": scenes.random_mask(SHAPE, 3, 16),
+    "1/4 of the points": scenes.random_mask(SHAPE, 4, 16),
     "1/6 of the points": scenes.random_mask(SHAPE, 6, 16),
 }
 # The sampling, coils, noise and texture.
@@ -38,6 +41,14 @@ CASES = [
     ("32 spokes", 8, 0.02, 0.3),
     ("64 spokes", 4, 0.1, 0.0),
     ("48 spokes", 1, 0.01, 0.0),
+    # The default's constants were fitted on the cases above, and not on these.
+    ("every 3rd line", 6, 0.02, 0.15),
+    ("every 3rd line", 12, 0.005, 0.0),
+    ("1/2 of the lines", 3, 0.06, 0.15),
+    ("1/4 of the points", 12, 0.015, 0.5),
+    ("1/4 of the points", 5, 0.002, 0.0),
+    ("24 spokes", 12, 0.005, 0.15),
+    ("80 spokes", 6, 0.04, 0.5),
 ]
 
 
