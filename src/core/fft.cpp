@@ -1,11 +1,11 @@
 #include <reconcl/fft.hpp>
 
+#include "core/axes.hpp"
 #include "core/fft_check.hpp"
 #include "core/lane_fft.hpp"
 #include "runtime/fail.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace reconcl {
 namespace {
@@ -41,12 +41,6 @@ std::unique_ptr<AxisFft> plan_axis(const Context& context, AxisLayout layout) {
     return detail::plan_lane_fft(context, layout);
 }
 
-std::vector<std::size_t> every_axis(const Shape& shape) {
-    std::vector<std::size_t> axes(shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
-    return axes;
-}
-
 } // namespace
 
 std::size_t next_fast_size(std::size_t size) {
@@ -57,7 +51,8 @@ std::size_t next_fast_size(std::size_t size) {
     return size;
 }
 
-Fft::Fft(const Context& context, const Shape& shape) : Fft(context, shape, every_axis(shape)) {}
+Fft::Fft(const Context& context, const Shape& shape)
+    : Fft(context, shape, list_axes({0, shape.size()})) {}
 
 Fft::Fft(const Context& context, const Shape& shape, const std::vector<std::size_t>& axes)
     : shape_(shape) {

@@ -1,10 +1,9 @@
 #include <reconcl/fft.hpp>
 
+#include "core/axes.hpp"
 #include "core/lane_fft.hpp"
 #include "runtime/integers.hpp"
 #include "runtime/planning.hpp"
-
-#include <numeric>
 
 namespace reconcl {
 namespace {
@@ -18,12 +17,6 @@ Shape half_spectrum(Shape shape, std::size_t rank) {
     return shape;
 }
 
-std::vector<std::size_t> axes_before_last(const Shape& shape, std::size_t rank) {
-    std::vector<std::size_t> axes(rank - 1);
-    std::iota(axes.begin(), axes.end(), shape.size() - rank);
-    return axes;
-}
-
 std::size_t packed_length(std::size_t length) { return length % 2 == 0 ? length / 2 : length; }
 
 } // namespace
@@ -34,7 +27,7 @@ RealFft::RealFft(const Context& context, const Shape& shape, std::size_t rank)
       packed_(context.allocate<Complex>(rows_ * packed_length(length_))),
       roots_(context.upload(detail::roots_of_unity(length_))),
       row_fft_(context, {rows_, packed_length(length_)}, {1}),
-      column_fft_(context, spectrum_shape_, axes_before_last(shape, rank)) {
+      column_fft_(context, spectrum_shape_, list_axes({shape.size() - rank, shape.size() - 1})) {
     const Program program = context.program("core/real_fft.cl");
     widen_ = program.kernel("widen");
     narrow_ = program.kernel("narrow");

@@ -1,12 +1,13 @@
 #include "mri/shapes.hpp"
 
+#include "core/axes.hpp"
+
 #include "runtime/fail.hpp"
 
 #include <reconcl/mri/trajectory.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace reconcl::mri {
 
@@ -33,9 +34,7 @@ Shape joined(Shape first, const Shape& second) {
 }
 
 std::vector<std::size_t> axes_from(std::size_t first, const Shape& shape) {
-    std::vector<std::size_t> axes(shape.size() - first);
-    std::iota(axes.begin(), axes.end(), first);
-    return axes;
+    return list_axes({first, shape.size()});
 }
 
 std::string in_bart_order(const Shape& shape) {

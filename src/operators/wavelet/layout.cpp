@@ -1,10 +1,10 @@
 #include "operators/wavelet/layout.hpp"
 
+#include "core/axes.hpp"
 #include "runtime/integers.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace reconcl::detail {
 namespace {
@@ -19,8 +19,7 @@ Axes checked_axes(const Shape& shape, Axes axes) {
     require(std::ranges::max(shape) <= longest_axis,
             "wavelet: an axis of {} is past the limit of 2^29 samples", to_string(shape));
     if (axes.empty()) {
-        axes.resize(shape.size());
-        std::iota(axes.begin(), axes.end(), 0);
+        axes = list_axes({0, shape.size()});
     }
     std::ranges::sort(axes);
     require(axes.back() < shape.size(), "wavelet: the shape {} has no axis {}", to_string(shape),
