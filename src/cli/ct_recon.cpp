@@ -1,70 +1,17 @@
 #include "cli/command.hpp"
+#include "cli/ct_inputs.hpp"
 #include "cli/ct_iterative.hpp"
 #include "cli/job.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/names.hpp"
 
 #include <reconcl/ct/reconstruct.hpp>
-#include <reconcl/io.hpp>
 
 namespace reconcl::cli {
 namespace {
 
-io::Scan open_inputs(const Arguments& arguments) {
-    io::Scan files =
-        io::open_scan(arguments["INPUT"],
-                      arguments.has("--angles") ? io::StoredAngles::skip : io::StoredAngles::read);
-    const StackShape shape = files.projections->stack_shape();
-    if (arguments.has("--white")) {
-        files.flats.reset();
-    }
-    if (const auto path = arguments.find("--flats")) {
-        files.flats = io::open_calibration(*path, io::Calibration::flats, shape);
-    }
-    if (const auto path = arguments.find("--darks")) {
-        files.darks = io::open_calibration(*path, io::Calibration::darks, shape);
-    }
-    return files;
-}
-
-std::vector<double> parse_angles(const std::string& text, std::size_t views) {
-    const auto ends = split(text, ':');
-    if (ends.size() == 1 || std::filesystem::exists(text)) {
-        return io::read_angles(text);
-    }
-    require(ends.size() == 2, "--angles: '{}' is neither START:STOP nor a file", text);
-    const double start = parse_number("--angles", ends[0]);
-    const double stop = parse_number("--angles", ends[1]);
-    require(start != stop, "--angles: {} is an empty arc", text);
-    return ct::even_angles(start, stop, views);
-}
-
-/// Flags come before the geometry file, and that before the input's own description.
-ct::Geometry gather_geometry(const Arguments& arguments, const io::Scan& files) {
-    ct::Geometry geometry;
-    if (const auto path = arguments.find("--geometry")) {
-        geometry = ct::parse_geometry(io::read_text(*path));
-    }
-    const StackShape shape = files.projections->stack_shape();
-    if (geometry.detector.columns == 0) {
-        geometry.detector.columns = shape.columns;
-        geometry.detector.rows = shape.rows;
-    }
-    if (const auto angles = arguments.find("--angles")) {
-        geometry.angles = parse_angles(*angles, shape.frames);
-    } else if (geometry.view_count() == 0) {
-        geometry.angles = files.angles;
-    }
-    require(geometry.view_count() > 0, "{} has no angles: give them, as in --angles 0:180",
-            arguments["INPUT"]);
-    if (const auto center = arguments.find("--center"); center && lower_case(*center) != "auto") {
-        geometry.detector.center_column = parse_number("--center", *center);
-    }
-    return ct::with_defaults(geometry);
-}
-
-ct::ReconstructOptions gather_options(const Arguments& arguments, const ct::Geometry& geometry) {
+ct::ReconstructOptions gather_options(const Arguments& arguments, const CtInputs& inputs) {
+    const ct::Geometry& geometry = inputs.geometry;
     const ct::Volume& volume = geometry.volume;
     ct::ReconstructOptions options;
     options.method = ct::method_named(arguments.find("--method").value_or("fbp"));
@@ -79,8 +26,7 @@ ct::ReconstructOptions gather_options(const Arguments& arguments, const ct::Geom
     if (const auto text = arguments.find("--slices")) {
         options.slices = parse_range("--slices", *text, volume.size[2]);
     }
-    options.find_center = arguments.has("--center") ? lower_case(arguments["--center"]) == "auto"
-                                                    : !arguments.has("--geometry");
+    options.find_center = inputs.find_center;
     return options;
 }
 
@@ -119,22 +65,18 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
 }
 
 void run(const Arguments& arguments) {
-    Job job(arguments, {"INPUT", "--geometry", "--angles", "--flats", "--darks"});
-    const io::Scan files = open_inputs(arguments);
-    ct::Scan scan{files.projections.get(), files.flats.get(), files.darks.get()};
-    if (const auto white = arguments.find("--white")) {
-        scan.white = parse_number("--white", *white);
-    }
-    const ct::Geometry geometry = gather_geometry(arguments, files);
-    ct::ReconstructOptions options = gather_options(arguments, geometry);
+    Job job(arguments, ct_input_files());
+    const CtInputs inputs = open_ct_inputs(arguments, job);
+    const ct::Geometry& geometry = inputs.geometry;
+    ct::ReconstructOptions options = gather_options(arguments, inputs);
     options.memory_bytes = job.memory_budget();
     options.progress = job.progress();
 
     const auto [slices, height, width] = ct::output_shape(geometry, options);
-    const Shape shape =
-        files.is_sinogram && slices == 1 ? Shape{height, width} : Shape{slices, height, width};
+    const Shape shape = inputs.files.is_sinogram && slices == 1 ? Shape{height, width}
+                                                                : Shape{slices, height, width};
     StackWriter& volume = job.create_output({.shape = shape, .voxel = geometry.volume.voxel});
-    record(job, options, ct::reconstruct(job.context(), scan, geometry, volume, options));
+    record(job, options, ct::reconstruct(job.context(), inputs.scan, geometry, volume, options));
     job.finish();
 }
 
@@ -144,15 +86,8 @@ Command ct_recon_command() {
     return {.group = "ct",
             .name = "recon",
             .summary = "Reconstruct slices from projections",
-            .options = with_job_options({
-                {"INPUT", "FILE", "Projections (view, row, column), or one sinogram", true},
+            .options = with_job_options(with_ct_input_options({
                 {"OUTPUT", "FILE", "The volume (z, y, x); the extension chooses the format", true},
-                {"--geometry", "FILE.json", "The beam, detector, angles and volume"},
-                {"--angles", "START:STOP|FILE", "Degrees: equal steps without the end, or a list"},
-                {"--center", "COLUMN|auto", "The rotation axis (auto, unless there is a geometry)"},
-                {"--flats", "FILE", "Frames of the open beam"},
-                {"--darks", "FILE", "Frames with no beam"},
-                {"--white", "LEVEL", "The count of the open beam, in place of flats"},
                 {"--slices", "FIRST:STOP", "Only these slices"},
                 {"--roi", "X0:X1,Y0:Y1", "Only these voxels of each slice"},
                 {"--method", "NAME", "fbp (default), sirt, os-sart, cgls or tv"},
@@ -162,7 +97,7 @@ Command ct_recon_command() {
                 {"--non-negative", "", "Keep sirt and os-sart from going below zero"},
                 {"--filter", "NAME", "ramp (default), shepp-logan, cosine, hamming or hann"},
                 {"--interpolation", "NAME", "linear (default) or nearest"},
-            }),
+            })),
             .run = run};
 }
 

@@ -1,0 +1,29 @@
+// What the commands that take a CT scan share: its files, its geometry and their options.
+#pragma once
+
+#include "cli/job.hpp"
+
+#include <reconcl/ct/geometry.hpp>
+#include <reconcl/ct/scan.hpp>
+#include <reconcl/io/scan.hpp>
+
+namespace reconcl::cli {
+
+struct CtInputs {
+    io::Scan files;
+    ct::Scan scan;         ///< Borrows from `files`.
+    ct::Geometry geometry; ///< With its defaults filled in.
+    bool find_center = false;
+};
+
+/// INPUT and the flags that describe the scan, then a command's own options.
+[[nodiscard]] std::vector<Option> with_ct_input_options(std::vector<Option> options);
+
+/// The options that name input files, for a Job.
+[[nodiscard]] std::vector<std::string> ct_input_files();
+
+/// Flags come before the geometry file, and that before the input's own description. `job` is
+/// warned of what had to be assumed.
+[[nodiscard]] CtInputs open_ct_inputs(const Arguments& arguments, Job& job);
+
+} // namespace reconcl::cli
