@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -28,7 +30,7 @@ struct Bytes {
     return a.buffer == b.buffer && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
 }
 
-void check_subview(std::size_t first, std::size_t count, std::size_t size);
+RECONCL_API void check_subview(std::size_t first, std::size_t count, std::size_t size);
 
 } // namespace detail
 
@@ -92,11 +94,11 @@ public:
     operator View<T>() & { return view(); }
     operator View<const T>() const { return view(); }
 
-private:
-    friend class Context;
+    /// For the library's own use.
     Array(std::shared_ptr<detail::Buffer> buffer, std::size_t size)
         : buffer_(std::move(buffer)), size_(size) {}
 
+private:
     std::shared_ptr<detail::Buffer> buffer_;
     std::size_t size_ = 0;
 };
@@ -117,7 +119,7 @@ private:
 
     std::shared_ptr<detail::HostBuffer> host_memory_;
     std::span<T> host_;
-    Array<T> device_;
+    Array<std::remove_const_t<T>> device_;
 };
 
 } // namespace reconcl

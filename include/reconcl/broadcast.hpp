@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 namespace reconcl {
@@ -12,7 +13,7 @@ enum class WeightForm { plain, conjugate, squared_magnitude };
 /// over it. Each output element is summed by one work-item, which suits coils, not whole images.
 ///
 /// T is float or Complex, and Weight is T or float.
-template <class T, class Weight = T> class BroadcastProduct {
+template <class T, class Weight = T> class RECONCL_API BroadcastProduct {
 public:
     BroadcastProduct(const Context& context, const Shape& weights, const Shape& input,
                      const Shape& output);

@@ -2,6 +2,7 @@
 
 #include <reconcl/array.hpp>
 #include <reconcl/device.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/kernel.hpp>
 
 #include <cstdint>
@@ -40,7 +41,7 @@ struct ContextOptions {
 
 /// $RECONCL_TUNING_FILE, where "none" gives an empty path, or else "reconcl/tuning.json" in the
 /// user's configuration folder.
-[[nodiscard]] std::filesystem::path default_tuning_file();
+[[nodiscard]] RECONCL_API std::filesystem::path default_tuning_file();
 
 /// Running totals since a context was opened.
 struct ContextStatistics {
@@ -63,7 +64,7 @@ struct ContextState;
 /// which serves one thread at a time; separate contexts are independent.
 ///
 /// Launches, copy() and zero() only queue work. Transfers to and from the host wait for it.
-class Context {
+class RECONCL_API Context {
 public:
     /// Opens the first of select_devices(selector).
     explicit Context(std::string_view selector = {}, ContextOptions options = {});
@@ -86,6 +87,16 @@ public:
         staged.host_memory_ = std::move(staging.host);
         staged.host_ = {static_cast<T*>(staging.address), size};
         staged.device_ = {std::move(staging.device), size};
+        return staged;
+    }
+
+    /// A staged array whose host side is the caller's memory, which must outlive it. Constant
+    /// elements are uploaded at once. A CPU device works in that memory, and copies nothing.
+    template <class T> [[nodiscard]] StagedArray<T> borrow(std::span<T> host) const {
+        StagedArray<T> staged;
+        staged.host_ = host;
+        staged.device_ = {borrow_buffer(std::as_bytes(host), sizeof(T), std::is_const_v<T>),
+                          host.size()};
         return staged;
     }
 
@@ -154,6 +165,8 @@ private:
     [[nodiscard]] std::shared_ptr<detail::Buffer> allocate_buffer(std::size_t count,
                                                                   std::size_t element_size) const;
     [[nodiscard]] Staging allocate_staging(std::size_t count, std::size_t element_size) const;
+    [[nodiscard]] std::shared_ptr<detail::Buffer>
+    borrow_buffer(std::span<const std::byte> host, std::size_t element_size, bool is_input) const;
     void write(std::span<const std::byte> source, detail::Bytes destination) const;
     void read(detail::Bytes source, std::span<std::byte> destination) const;
     void copy_bytes(detail::Bytes source, detail::Bytes destination) const;

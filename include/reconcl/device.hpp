@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -46,19 +48,20 @@ struct DeviceList {
 };
 
 /// Every usable device. One broken driver does not hide the others.
-[[nodiscard]] DeviceList list_devices();
+[[nodiscard]] RECONCL_API DeviceList list_devices();
 
 /// The devices that match `selector`, best first: an index, "gpu", "cpu", "opencl", "cuda", part
 /// of a device's or platform's name in any letter case, or "all". An empty selector stands for
 /// $RECONCL_DEVICE, or else for the best device alone. No match is an error that lists the devices.
-[[nodiscard]] std::vector<Device> select_devices(std::string_view selector = {});
+[[nodiscard]] RECONCL_API std::vector<Device> select_devices(std::string_view selector = {});
 
 /// The same choice among the devices of `list`, with no look at the environment.
-[[nodiscard]] std::vector<Device> select_devices(std::string_view selector, const DeviceList& list);
+[[nodiscard]] RECONCL_API std::vector<Device> select_devices(std::string_view selector,
+                                                             const DeviceList& list);
 
-[[nodiscard]] std::string_view to_string(BackendKind backend);
-[[nodiscard]] std::string_view to_string(DeviceKind kind);
-[[nodiscard]] std::string_view to_string(Vendor vendor);
-[[nodiscard]] std::string_view to_string(Profile profile);
+[[nodiscard]] RECONCL_API std::string_view to_string(BackendKind backend);
+[[nodiscard]] RECONCL_API std::string_view to_string(DeviceKind kind);
+[[nodiscard]] RECONCL_API std::string_view to_string(Vendor vendor);
+[[nodiscard]] RECONCL_API std::string_view to_string(Profile profile);
 
 } // namespace reconcl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/progress.hpp>
 
 #include <filesystem>
@@ -13,7 +14,7 @@
 namespace reconcl::diagnostics {
 
 /// The kernel families, such as "fft".
-[[nodiscard]] std::vector<std::string> family_names();
+[[nodiscard]] RECONCL_API std::vector<std::string> family_names();
 
 struct Options {
     std::vector<std::string> families; ///< Empty for all.
@@ -39,10 +40,11 @@ struct Result {
 };
 
 /// Runs small jobs that reach every kernel. A job that fails does not stop the others.
-[[nodiscard]] std::vector<Result> check(const Context& context, const Options& options = {});
+[[nodiscard]] RECONCL_API std::vector<Result> check(const Context& context,
+                                                    const Options& options = {});
 
 /// The speed of one device.
-struct Benchmark {
+struct RECONCL_API Benchmark {
     std::string device;
     std::string backend;
     std::string platform;
@@ -61,15 +63,15 @@ struct Benchmark {
 
 /// Measures the device's bandwidth and arithmetic peak, then times and checks typical jobs, which
 /// are larger on a GPU than on a CPU.
-[[nodiscard]] Benchmark bench(const Context& context, const Options& options = {});
+[[nodiscard]] RECONCL_API Benchmark bench(const Context& context, const Options& options = {});
 
-[[nodiscard]] std::string to_table(std::span<const Result> results);
-[[nodiscard]] std::string to_table(const Benchmark& benchmark);
-[[nodiscard]] std::string to_json(std::span<const Benchmark> benchmarks);
+[[nodiscard]] RECONCL_API std::string to_table(std::span<const Result> results);
+[[nodiscard]] RECONCL_API std::string to_table(const Benchmark& benchmark);
+[[nodiscard]] RECONCL_API std::string to_json(std::span<const Benchmark> benchmarks);
 /// A page with charts that needs no other file, no script and no network.
-[[nodiscard]] std::string to_html(std::span<const Benchmark> benchmarks);
+[[nodiscard]] RECONCL_API std::string to_html(std::span<const Benchmark> benchmarks);
 /// Reads a file that holds the text of to_json.
-[[nodiscard]] std::vector<Benchmark> read_benchmarks(const std::filesystem::path& file);
+[[nodiscard]] RECONCL_API std::vector<Benchmark> read_benchmarks(const std::filesystem::path& file);
 
 /// The search of one family.
 struct Tuned {
@@ -86,9 +88,10 @@ struct Tuned {
 /// Searches each family's tuning values for about `seconds` in all, and enters the fastest that
 /// give right answers in the site's tuning file (see ContextOptions), family by family. Contexts
 /// that are opened afterwards use them. A damaged or newer file is an error, and stays untouched.
-std::vector<Tuned> tune(const Device& device, double seconds, const Options& options = {},
-                        ContextOptions context_options = {});
+RECONCL_API std::vector<Tuned> tune(const Device& device, double seconds,
+                                    const Options& options = {},
+                                    ContextOptions context_options = {});
 
-[[nodiscard]] std::string to_table(std::span<const Tuned> searches);
+[[nodiscard]] RECONCL_API std::string to_table(std::span<const Tuned> searches);
 
 } // namespace reconcl::diagnostics

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <stdexcept>
 #include <string>
 
@@ -18,7 +20,7 @@ enum class ErrorCode {
 
 /// The library's one exception type. The message names the cause and, where there is one, the
 /// remedy.
-class Error : public std::runtime_error {
+class RECONCL_API Error : public std::runtime_error {
 public:
     Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <memory>
@@ -13,7 +14,7 @@ class AxisFft;
 }
 
 /// The smallest size at or above `size` with no prime factor but 2, 3, 5 and 7.
-[[nodiscard]] std::size_t next_fast_size(std::size_t size);
+[[nodiscard]] RECONCL_API std::size_t next_fast_size(std::size_t size);
 
 /// The discrete Fourier transform, in place, along some axes of a C-order array of any sizes:
 ///
@@ -22,7 +23,7 @@ class AxisFft;
 ///
 /// Neither is scaled, so `inverse` is the adjoint of `forward` and the pair multiplies by N. The
 /// other axes are batches.
-class Fft {
+class RECONCL_API Fft {
 public:
     Fft(const Context& context, const Shape& shape, const std::vector<std::size_t>& axes);
     /// Along every axis.
@@ -41,7 +42,7 @@ private:
 
 /// Fft of a real array along its last `rank` axes. Of the last axis, N long, the spectrum keeps
 /// the frequencies 0 to N / 2, as numpy.fft.rfftn does. Neither direction is scaled.
-class RealFft {
+class RECONCL_API RealFft {
 public:
     RealFft(const Context& context, const Shape& shape, std::size_t rank);
 

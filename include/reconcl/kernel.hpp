@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/array.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <array>
@@ -60,7 +61,7 @@ template <class T> Argument make_argument(const T& value) {
 } // namespace detail
 
 /// One entry point of a Program.
-class Kernel {
+class RECONCL_API Kernel {
 public:
     Kernel() = default;
 
@@ -81,7 +82,7 @@ private:
 };
 
 /// Kernel source compiled for one context. Context::program and Context::compile make one.
-class Program {
+class RECONCL_API Program {
 public:
     [[nodiscard]] Kernel kernel(std::string_view name) const;
 

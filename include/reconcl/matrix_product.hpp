@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <memory>
@@ -24,7 +25,7 @@ struct MatrixProductLayout {
 
 /// A product of dense C-order matrices of float or Complex, each below 2^31 elements, on CLBlast
 /// or cuBLAS. CLBlast compiles for some seconds when a process first plans one of each type.
-template <class T> class MatrixProduct {
+template <class T> class RECONCL_API MatrixProduct {
 public:
     MatrixProduct(const Context& context, const MatrixProductLayout& layout);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <memory>
@@ -13,7 +14,7 @@ class StretchSchedule;
 
 /// White Gaussian noise, made on the device. An element's value depends only on the seed and its
 /// index, so it is the same on every device up to rounding.
-class GaussianNoise {
+class RECONCL_API GaussianNoise {
 public:
     explicit GaussianNoise(const Context& context);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <functional>
 #include <string_view>
 
@@ -12,6 +14,6 @@ namespace reconcl {
 using Progress = std::function<bool(std::string_view stage, double fraction)>;
 
 /// Calls `progress`, and throws ErrorCode::cancelled if it asks to stop.
-void report_progress(const Progress& progress, std::string_view stage, double fraction);
+RECONCL_API void report_progress(const Progress& progress, std::string_view stage, double fraction);
 
 } // namespace reconcl

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <complex>
 #include <cstddef>
 #include <string>
@@ -13,10 +15,10 @@ using Complex = std::complex<float>;
 using Shape = std::vector<std::size_t>;
 
 /// The product of the sizes. Throws if it passes 2^56, so that byte counts cannot overflow.
-[[nodiscard]] std::size_t element_count(const Shape& shape);
+[[nodiscard]] RECONCL_API std::size_t element_count(const Shape& shape);
 
 /// The shape as messages print it: "181 x 2 x 640".
-[[nodiscard]] std::string to_string(const Shape& shape);
+[[nodiscard]] RECONCL_API std::string to_string(const Shape& shape);
 
 /// The indices first, first + 1, ..., stop - 1.
 struct Range {

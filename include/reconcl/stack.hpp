@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <span>
@@ -16,13 +17,13 @@ struct StackShape {
 };
 
 /// An array as a stack: its last two axes are the rows and columns, and all others the frames.
-[[nodiscard]] StackShape as_stack(const Shape& shape);
+[[nodiscard]] RECONCL_API StackShape as_stack(const Shape& shape);
 
-[[nodiscard]] std::string to_string(const StackShape& shape);
+[[nodiscard]] RECONCL_API std::string to_string(const StackShape& shape);
 
 /// A source of images that need not fit in memory. A pipeline calls it from one thread at a time,
 /// which need not be the caller's.
-class StackReader {
+class RECONCL_API StackReader {
 public:
     virtual ~StackReader() = default;
 
@@ -40,7 +41,7 @@ protected:
 };
 
 /// A sink for images, under the same threading rule as StackReader.
-class StackWriter {
+class RECONCL_API StackWriter {
 public:
     virtual ~StackWriter() = default;
 
@@ -49,7 +50,7 @@ public:
 };
 
 /// Reads a stack from the caller's memory, which must outlive it.
-class MemoryReader final : public StackReader {
+class RECONCL_API MemoryReader final : public StackReader {
 public:
     MemoryReader(std::span<const float> samples, StackShape shape);
 
@@ -63,7 +64,7 @@ private:
 };
 
 /// Writes a stack to the caller's memory, which must outlive it.
-class MemoryWriter final : public StackWriter {
+class RECONCL_API MemoryWriter final : public StackWriter {
 public:
     explicit MemoryWriter(std::span<float> samples) : samples_(samples) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <cmath>
@@ -27,7 +28,7 @@ struct DeviceRatio {
 /// Element-wise work and sums on arrays of float or Complex, of any size and at any offset. A
 /// result may be one of the inputs, but must not overlap one otherwise. Sums have a fixed order,
 /// and hold for any finite data. Only norm() waits for the device.
-template <class T> class VectorAlgebra {
+template <class T> class RECONCL_API VectorAlgebra {
 public:
     struct Term {
         float weight = 0;

@@ -111,6 +111,12 @@ public:
 
     [[nodiscard]] virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
     [[nodiscard]] virtual StagingPair allocate_staging(std::size_t bytes) = 0;
+    /// A buffer that lies in `host`, or null if the device has memory of its own. Destroying it
+    /// waits for queued work.
+    [[nodiscard]] virtual std::unique_ptr<Buffer> borrow(std::span<const std::byte> /*host*/,
+                                                         bool /*is_input*/) {
+        return nullptr;
+    }
 
     /// These two return when the host memory is free again.
     virtual void write(const void* source, Bytes destination) = 0;

@@ -62,7 +62,7 @@ std::size_t bytes_to_allocate(const detail::Queue& queue, std::size_t count,
 std::shared_ptr<detail::Buffer> counted(const std::shared_ptr<detail::Queue>& queue,
                                         std::unique_ptr<detail::Buffer> buffer, std::size_t bytes) {
     ContextStatistics& statistics = queue->statistics;
-    ++statistics.allocations;
+    statistics.allocations += bytes > 0 ? 1 : 0;
     statistics.bytes_in_use += bytes;
     statistics.peak_bytes = std::max(statistics.peak_bytes, statistics.bytes_in_use);
     return {buffer.release(), [queue, bytes](detail::Buffer* released) {
@@ -131,6 +131,22 @@ Context::Staging Context::allocate_staging(std::size_t count, std::size_t elemen
     auto [host, buffer] = backend().allocate_staging(bytes);
     void* address = host->address();
     return {std::move(host), address, counted(state_->queue, std::move(buffer), bytes)};
+}
+
+std::shared_ptr<detail::Buffer> Context::borrow_buffer(std::span<const std::byte> host,
+                                                       std::size_t element_size,
+                                                       bool is_input) const {
+    const std::size_t bytes =
+        bytes_to_allocate(*state_->queue, host.size() / element_size, element_size);
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(host.data()) % element_size == 0;
+    if (auto lent = bytes > 0 && is_aligned ? backend().borrow(host, is_input) : nullptr) {
+        return counted(state_->queue, std::move(lent), 0);
+    }
+    auto buffer = allocate_buffer(bytes, 1);
+    if (is_input) {
+        write(host, {buffer.get(), 0, bytes});
+    }
+    return buffer;
 }
 
 void Context::write(std::span<const std::byte> source, detail::Bytes destination) const {

@@ -91,6 +91,22 @@ TEST(Arrays, StagingAlsoWorksThroughPinnedMemory) {
     EXPECT_EQ(device.download(staged.device()), (std::vector<float>{4, 4}));
 }
 
+TEST(Arrays, BorrowedMemoryIsCopiedOnlyForADeviceWithItsOwn) {
+    for (const bool shared : {context().device().shares_host_memory, false}) {
+        Device description = context().device();
+        description.shares_host_memory = shared;
+        const Context device(description);
+        const std::vector<Complex> input{9, 1, 2};
+        std::vector<Complex> output(2);
+        auto x = device.borrow(std::span(input).subspan(1));
+        auto y = device.borrow(std::span(output));
+        scale_kernel(device)({{2}, {64}}, x.device(), y.device(), Complex(0, 1), std::size_t{2});
+        device.download(y.device(), y.host());
+        EXPECT_EQ(output, (std::vector<Complex>{{0, 2}, {0, 4}}));
+        EXPECT_EQ(device.statistics().allocations, shared ? 0U : 2U);
+    }
+}
+
 TEST(Arrays, MisuseIsAnError) {
     auto array = context().allocate<float>(4);
     const auto view = array.view();

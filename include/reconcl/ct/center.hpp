@@ -3,6 +3,7 @@
 #include <reconcl/context.hpp>
 #include <reconcl/ct/geometry.hpp>
 #include <reconcl/ct/scan.hpp>
+#include <reconcl/export.hpp>
 
 namespace reconcl::ct {
 
@@ -13,7 +14,7 @@ namespace reconcl::ct {
 /// than the detector. A scan with no pair is solved from the sine that the views' centres of mass
 /// follow. A fan beam, and the rows of a cone beam near its mid-plane, are first sorted into
 /// parallel rays. If the data do not show the axis, that is an error.
-[[nodiscard]] double find_center(const Context& context, const Scan& scan,
-                                 const Geometry& geometry);
+[[nodiscard]] RECONCL_API double find_center(const Context& context, const Scan& scan,
+                                             const Geometry& geometry);
 
 } // namespace reconcl::ct

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/stack.hpp>
 
 #include <memory>
@@ -14,7 +15,7 @@ namespace reconcl::ct {
 /// A pixel is dead where either difference is not positive or p is not finite. It is interpolated
 /// from the live pixels on either side in its row; a wholly dead row comes from the rows next to it
 /// in the block, or else is zero.
-class Corrector {
+class RECONCL_API Corrector {
 public:
     /// `largest` bounds the views x rows of a block.
     Corrector(const Context& context, StackShape largest);
@@ -35,7 +36,7 @@ public:
     [[nodiscard]] std::size_t repaired_pixels(Range rows) const;
 
 private:
-    struct State;
+    struct RECONCL_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <reconcl/context.hpp>
 #include <reconcl/ct/geometry.hpp>
+#include <reconcl/export.hpp>
 
 #include <memory>
 #include <optional>
@@ -13,10 +14,10 @@ namespace reconcl::ct {
 enum class Filter { ramp, shepp_logan, cosine, hamming, hann };
 enum class Interpolation { linear, nearest };
 
-[[nodiscard]] Filter filter_named(std::string_view name);
-[[nodiscard]] Interpolation interpolation_named(std::string_view name);
-[[nodiscard]] std::string_view to_string(Filter filter);
-[[nodiscard]] std::string_view to_string(Interpolation interpolation);
+[[nodiscard]] RECONCL_API Filter filter_named(std::string_view name);
+[[nodiscard]] RECONCL_API Interpolation interpolation_named(std::string_view name);
+[[nodiscard]] RECONCL_API std::string_view to_string(Filter filter);
+[[nodiscard]] RECONCL_API std::string_view to_string(Interpolation interpolation);
 
 /// A part of each slice, in voxel indices of the whole volume.
 struct Region {
@@ -39,7 +40,7 @@ enum class ScanKind {
     limited_angle,   ///< Some lines are not measured.
 };
 
-[[nodiscard]] std::string_view to_string(ScanKind kind);
+[[nodiscard]] RECONCL_API std::string_view to_string(ScanKind kind);
 
 /// What the angles and the detector of a scan cover.
 struct ScanCoverage {
@@ -59,7 +60,7 @@ struct ScanCoverage {
 /// and its share of a line that is measured twice. Line integrals (view, row, column) go in.
 /// Attenuation per unit length (z, y, x) comes out, and zero outside the scanned circle. The plan
 /// works on slabs of slices, each of which needs only some detector rows.
-class FilteredBackprojector {
+class RECONCL_API FilteredBackprojector {
 public:
     /// `slab_slices` is the most slices of one run; zero stands for the whole volume. `batch_views`
     /// is the most views that are filtered at a time; zero stands for what is fastest.
@@ -89,15 +90,16 @@ public:
              View<float> slab, Range slices);
 
 private:
-    struct Stages;
+    struct RECONCL_HIDDEN Stages;
     std::unique_ptr<Stages> stages_;
 };
 
 /// The detector rows that some slices of the volume depend on.
-[[nodiscard]] Range rows_for(const Geometry& geometry, Range slices);
+[[nodiscard]] RECONCL_API Range rows_for(const Geometry& geometry, Range slices);
 
 /// The shape (z, y, x) of some slices of a region.
-[[nodiscard]] StackShape slab_shape(const Geometry& geometry, const std::optional<Region>& region,
-                                    std::size_t slices);
+[[nodiscard]] RECONCL_API StackShape slab_shape(const Geometry& geometry,
+                                                const std::optional<Region>& region,
+                                                std::size_t slices);
 
 } // namespace reconcl::ct

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/stack.hpp>
 
 #include <array>
@@ -13,7 +14,7 @@ namespace reconcl::ct {
 /// height, so that only the columns are magnified.
 enum class Beam { parallel, fan, cone };
 
-[[nodiscard]] std::string_view to_string(Beam beam);
+[[nodiscard]] RECONCL_API std::string_view to_string(Beam beam);
 
 /// A point or a direction: x, y, z.
 using Vector = std::array<double, 3>;
@@ -71,19 +72,20 @@ inline constexpr std::size_t most_pixels_across = 65536;
 inline constexpr std::size_t most_views = 1U << 22U;
 
 /// `count` equal steps from `start` toward `stop`, which is left out.
-[[nodiscard]] std::vector<double> even_angles(double start, double stop, std::size_t count);
+[[nodiscard]] RECONCL_API std::vector<double> even_angles(double start, double stop,
+                                                          std::size_t count);
 
 /// Reads the JSON form (docs/ct.md). A detector size or angles that it leaves out stay empty, for
 /// the caller to take from the data.
-[[nodiscard]] Geometry parse_geometry(std::string_view text);
+[[nodiscard]] RECONCL_API Geometry parse_geometry(std::string_view text);
 
 /// The geometry with every default filled in. An impossible value is an error that names its field.
-[[nodiscard]] Geometry with_defaults(Geometry geometry);
+[[nodiscard]] RECONCL_API Geometry with_defaults(Geometry geometry);
 
 /// Any geometry as vectors, one set for each view. The center is folded in: `detector` is the pixel
 /// ((columns - 1) / 2, (rows - 1) / 2). On a curved detector `column` is the tangent there, and in
 /// a fan beam `source` is level with it.
-[[nodiscard]] std::vector<ViewVectors> view_vectors(const Geometry& geometry);
+[[nodiscard]] RECONCL_API std::vector<ViewVectors> view_vectors(const Geometry& geometry);
 
 struct Ray {
     Vector pixel;   ///< Its end on the detector.
@@ -91,7 +93,7 @@ struct Ray {
 };
 
 /// The line that a pixel measures, for a `view` that view_vectors(geometry) gave.
-[[nodiscard]] Ray ray_to_pixel(const Geometry& geometry, const ViewVectors& view, double column,
-                               double row);
+[[nodiscard]] RECONCL_API Ray ray_to_pixel(const Geometry& geometry, const ViewVectors& view,
+                                           double column, double row);
 
 } // namespace reconcl::ct

@@ -3,6 +3,7 @@
 #include <reconcl/context.hpp>
 #include <reconcl/ct/geometry.hpp>
 #include <reconcl/ct/method.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/progress.hpp>
 
 #include <memory>
@@ -29,11 +30,11 @@ struct IterativeOptions {
 inline constexpr std::size_t most_iterations = 1'000'000;
 
 /// The options with the defaults that `method` uses filled in, but for the data's scale.
-[[nodiscard]] IterativeOptions with_defaults(IterativeOptions options, Method method,
-                                             std::size_t views);
+[[nodiscard]] RECONCL_API IterativeOptions with_defaults(IterativeOptions options, Method method,
+                                                         std::size_t views);
 
 /// Whether each slice is a problem of its own: a parallel or fan beam that is given by angles.
-[[nodiscard]] bool has_independent_slices(const Geometry& geometry);
+[[nodiscard]] RECONCL_API bool has_independent_slices(const Geometry& geometry);
 
 /// Solves A x = b from a start of zero, where A is the Projector, b holds line integrals (view,
 /// row, column) and x is attenuation per unit length (z, y, x).
@@ -46,7 +47,7 @@ inline constexpr std::size_t most_iterations = 1'000'000;
 /// independent. With h the side of a voxel and n the rays that cross it in all views,
 /// w = lambda * data_scale * h * sqrt(n), which is the noise of A^T b if lambda is that of b.
 /// With b and x, a method holds at most six arrays of their sizes, and one batch of views.
-class IterativeReconstructor {
+class RECONCL_API IterativeReconstructor {
 public:
     IterativeReconstructor(const Context& context, const Geometry& geometry, Method method,
                            const IterativeOptions& options = {});
@@ -64,7 +65,7 @@ public:
                     const Progress& progress = {});
 
 private:
-    struct State;
+    struct RECONCL_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <string_view>
 
 namespace reconcl::ct {
@@ -7,8 +9,8 @@ namespace reconcl::ct {
 /// How a volume is found: by filtered back-projection, or by a method of iterative.hpp.
 enum class Method { fbp, sirt, os_sart, cgls, tv };
 
-[[nodiscard]] Method method_named(std::string_view name);
-[[nodiscard]] std::string_view to_string(Method method);
+[[nodiscard]] RECONCL_API Method method_named(std::string_view name);
+[[nodiscard]] RECONCL_API std::string_view to_string(Method method);
 
 [[nodiscard]] constexpr bool is_iterative(Method method) { return method >= Method::sirt; }
 

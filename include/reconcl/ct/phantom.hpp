@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/ct/geometry.hpp>
+#include <reconcl/export.hpp>
 
 #include <array>
 #include <vector>
@@ -18,12 +19,14 @@ using Phantom = std::vector<Ellipsoid>;
 
 /// The head of Shepp and Logan (1974) with Toft's stronger contrast, extended along z. It fits a
 /// ball of `radius`.
-[[nodiscard]] Phantom head_phantom(double radius);
+[[nodiscard]] RECONCL_API Phantom head_phantom(double radius);
 
 /// The attenuation at a point (x, y, z).
-[[nodiscard]] double attenuation_at(const Phantom& phantom, const std::array<double, 3>& point);
+[[nodiscard]] RECONCL_API double attenuation_at(const Phantom& phantom,
+                                                const std::array<double, 3>& point);
 
 /// The exact line integrals (view, row, column) through the centres of the detector's pixels.
-[[nodiscard]] std::vector<float> project_exactly(const Phantom& phantom, const Geometry& geometry);
+[[nodiscard]] RECONCL_API std::vector<float> project_exactly(const Phantom& phantom,
+                                                             const Geometry& geometry);
 
 } // namespace reconcl::ct

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/ct/geometry.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
 #include <memory>
@@ -19,7 +20,7 @@ namespace reconcl::ct {
 ///
 /// The back-projection is fast, and smooth at any voxel size. `forward` is much slower, and shows
 /// moire where voxels are larger than pixels.
-class PixelDrivenProjector final : public LinearOperator<float> {
+class RECONCL_API PixelDrivenProjector final : public LinearOperator<float> {
 public:
     /// `views` picks some views of the geometry, in the order of the projections; none stands for
     /// all.
@@ -33,7 +34,7 @@ private:
     void apply_forward(View<const float> volume, View<float> projections) override;
     void apply_adjoint(View<const float> projections, View<float> volume) override;
 
-    struct State;
+    struct RECONCL_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 

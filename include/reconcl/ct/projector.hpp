@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/ct/geometry.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 #include <reconcl/progress.hpp>
 
@@ -32,7 +33,7 @@ struct ViewSubset {
 /// where step is the ray's length from plane to plane, in the geometry's unit. The volume is zero
 /// beyond its voxels. adjoint() applies the same weights the other way, so it is the transpose and
 /// not a reconstruction. Neither direction needs a work array.
-class Projector final : public LinearOperator<float> {
+class RECONCL_API Projector final : public LinearOperator<float> {
 public:
     Projector(const Context& context, const Geometry& geometry,
               const ProjectorOptions& options = {});
@@ -57,7 +58,7 @@ public:
     [[nodiscard]] std::size_t memory_bytes() const override;
 
 private:
-    class Plan;
+    class RECONCL_HIDDEN Plan;
 
     explicit Projector(const std::shared_ptr<const Plan>& plan);
     Projector(std::shared_ptr<const Plan> plan, ViewSubset views);
@@ -80,11 +81,12 @@ struct ProjectOptions {
 };
 
 /// Projector::forward between stacks, neither of which has to fit in memory.
-void project(const Context& context, StackReader& volume, const Geometry& geometry,
-             StackWriter& projections, const ProjectOptions& options = {});
+RECONCL_API void project(const Context& context, StackReader& volume, const Geometry& geometry,
+                         StackWriter& projections, const ProjectOptions& options = {});
 
 /// Projector::adjoint between stacks, likewise.
-void backproject(const Context& context, StackReader& projections, const Geometry& geometry,
-                 StackWriter& volume, const ProjectOptions& options = {});
+RECONCL_API void backproject(const Context& context, StackReader& projections,
+                             const Geometry& geometry, StackWriter& volume,
+                             const ProjectOptions& options = {});
 
 } // namespace reconcl::ct

@@ -3,6 +3,7 @@
 #include <reconcl/ct/fbp.hpp>
 #include <reconcl/ct/iterative.hpp>
 #include <reconcl/ct/scan.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/progress.hpp>
 #include <reconcl/stage_times.hpp>
 
@@ -33,18 +34,20 @@ struct ReconstructReport {
 };
 
 /// The shape (z, y, x) of what reconstruct() writes.
-[[nodiscard]] StackShape output_shape(const Geometry& geometry, const ReconstructOptions& options);
+[[nodiscard]] RECONCL_API StackShape output_shape(const Geometry& geometry,
+                                                  const ReconstructOptions& options);
 
 /// Corrects, filters and back-projects a scan slab by slab, so that neither it nor the volume has
 /// to fit in memory. The next slab is read and the previous one written, on other threads, while
 /// the device works. An iterative method does without slabs unless has_independent_slices().
-ReconstructReport reconstruct(const Context& context, const Scan& scan, const Geometry& geometry,
-                              StackWriter& volume, const ReconstructOptions& options = {});
+RECONCL_API ReconstructReport reconstruct(const Context& context, const Scan& scan,
+                                          const Geometry& geometry, StackWriter& volume,
+                                          const ReconstructOptions& options = {});
 
 /// The same from line integrals (view, row, column) in memory.
-[[nodiscard]] std::vector<float> reconstruct(const Context& context,
-                                             std::span<const float> projections,
-                                             const Geometry& geometry,
-                                             const ReconstructOptions& options = {});
+[[nodiscard]] RECONCL_API std::vector<float> reconstruct(const Context& context,
+                                                         std::span<const float> projections,
+                                                         const Geometry& geometry,
+                                                         const ReconstructOptions& options = {});
 
 } // namespace reconcl::ct

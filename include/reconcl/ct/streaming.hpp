@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/ct/fbp.hpp>
+#include <reconcl/export.hpp>
 
 #include <memory>
 #include <span>
@@ -22,7 +23,7 @@ struct StreamingOptions {
 /// Filtered back-projection of a scan while it is taken. The volume stays on the device and takes
 /// each batch of frames as it fills, so it is complete right after the last. The geometry lists the
 /// views that will come, since their weights depend on each other.
-class StreamingReconstructor {
+class RECONCL_API StreamingReconstructor {
 public:
     StreamingReconstructor(const Context& context, const Geometry& geometry,
                            const StreamingOptions& options = {});
@@ -52,7 +53,7 @@ public:
     void restart();
 
 private:
-    struct State;
+    struct RECONCL_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 

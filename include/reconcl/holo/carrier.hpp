@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/holo/optics.hpp>
 
 namespace reconcl::holo {
@@ -18,7 +19,7 @@ struct Carrier {
 /// The carrier of a hologram (y, x), to a small fraction of a frequency bin. Of the two opposite
 /// ones it is that whose larger component is negative. Throws ErrorCode::invalid_input if no
 /// sideband stands apart from the zero order.
-[[nodiscard]] Carrier find_carrier(const Context& context, const Shape& shape,
-                                   View<const float> hologram);
+[[nodiscard]] RECONCL_API Carrier find_carrier(const Context& context, const Shape& shape,
+                                               View<const float> hologram);
 
 } // namespace reconcl::holo

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/holo/propagator.hpp>
 #include <reconcl/progress.hpp>
 
@@ -25,8 +26,8 @@ enum class FocusMetric {
     phase,
 };
 
-[[nodiscard]] FocusMetric focus_metric_named(std::string_view name);
-[[nodiscard]] std::string_view to_string(FocusMetric metric);
+[[nodiscard]] RECONCL_API FocusMetric focus_metric_named(std::string_view name);
+[[nodiscard]] RECONCL_API std::string_view to_string(FocusMetric metric);
 
 /// Distances in metres.
 struct Interval {
@@ -56,7 +57,7 @@ struct Focus {
 };
 
 /// Searches for the sharpest plane. Planes are made and judged on the device; only scores return.
-class Autofocus {
+class RECONCL_API Autofocus {
 public:
     Autofocus(const Context& context, const Shape& shape, FocusOptions options = {});
 
@@ -70,7 +71,7 @@ public:
     ~Autofocus();
 
 private:
-    class Plan;
+    class RECONCL_HIDDEN Plan;
     std::unique_ptr<Plan> plan_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/holo/reconstructor.hpp>
 
 namespace reconcl::holo {
@@ -9,7 +10,7 @@ namespace reconcl::holo {
 /// Each context has a queue, a Reconstructor and a thread, and they take frames in turn. With two
 /// contexts of one device, one frame travels while the other is computed; contexts of several
 /// devices share the work. Leave the contexts alone while frames are pending.
-class LiveReconstructor {
+class RECONCL_API LiveReconstructor {
 public:
     LiveReconstructor(const std::vector<Context>& contexts, const Shape& shape,
                       const Optics& optics, const ReconstructorOptions& options = {},
@@ -35,7 +36,7 @@ public:
     ~LiveReconstructor();
 
 private:
-    class Slot;
+    class RECONCL_HIDDEN Slot;
     template <class Sample> void start(std::span<const Sample> hologram, double distance);
 
     std::vector<std::unique_ptr<Slot>> slots_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <string_view>
@@ -26,7 +27,7 @@ struct Optics {
 
 /// N pitch^2 / wavelength in the medium, on the axis where it is larger: the distance at which
 /// the finest detail of an image (y, x) has spread over the image's whole width.
-[[nodiscard]] double critical_distance(const Shape& shape, const Optics& optics);
+[[nodiscard]] RECONCL_API double critical_distance(const Shape& shape, const Optics& optics);
 
 enum class Method {
     /// Exact in scalar theory. The pitch is kept.
@@ -56,10 +57,10 @@ enum class Output { complex, amplitude, intensity, phase };
 }
 
 /// "asm", "fresnel", "fresnel-transfer" or "fresnel-fft".
-[[nodiscard]] Method method_named(std::string_view name);
-[[nodiscard]] Output output_named(std::string_view name);
+[[nodiscard]] RECONCL_API Method method_named(std::string_view name);
+[[nodiscard]] RECONCL_API Output output_named(std::string_view name);
 using reconcl::to_string;
-[[nodiscard]] std::string_view to_string(Method method);
-[[nodiscard]] std::string_view to_string(Output output);
+[[nodiscard]] RECONCL_API std::string_view to_string(Method method);
+[[nodiscard]] RECONCL_API std::string_view to_string(Output output);
 
 } // namespace reconcl::holo

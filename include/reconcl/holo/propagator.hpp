@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/holo/optics.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
@@ -35,7 +36,7 @@ struct PropagatorOptions {
 /// wrap round are dropped (Matsushima and Shimobaba, Opt. Express 17, 19662, 2009). From twice the
 /// critical distance on, H is instead the transform of the sampled Rayleigh-Sommerfeld impulse
 /// response (Shen and Wang, Appl. Opt. 45, 1102, 2006), which has no edge to ring.
-class Propagator {
+class RECONCL_API Propagator {
 public:
     Propagator(const Context& context, const Shape& shape, const Optics& optics,
                const PropagatorOptions& options = {});
@@ -79,7 +80,7 @@ private:
 
 /// Propagation from a field (y, x) to planes (distance, y, x), as an operator for the solvers. The
 /// adjoint carries each plane back and adds them up. The boundary is zero or periodic.
-class Propagation final : public LinearOperator<Complex> {
+class RECONCL_API Propagation final : public LinearOperator<Complex> {
 public:
     Propagation(const Context& context, const Shape& shape, const Optics& optics,
                 std::vector<double> distances, const PropagatorOptions& options = {});

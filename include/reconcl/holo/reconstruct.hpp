@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/holo/focus.hpp>
 #include <reconcl/holo/reconstructor.hpp>
 #include <reconcl/stack.hpp>
@@ -41,11 +42,12 @@ struct ReconstructReport {
 };
 
 /// The shape (hologram, distance, channel, y, x) of what reconstruct() writes.
-[[nodiscard]] Shape output_shape(const Holograms& holograms, const ReconstructOptions& options);
+[[nodiscard]] RECONCL_API Shape output_shape(const Holograms& holograms,
+                                             const ReconstructOptions& options);
 
 /// Reconstructs a stack of holograms at every distance, in the memory of a few planes. The next
 /// hologram is read and the previous plane written, on other threads, while the device works.
-ReconstructReport reconstruct(const Context& context, const Holograms& holograms,
-                              StackWriter& images, const ReconstructOptions& options);
+RECONCL_API ReconstructReport reconstruct(const Context& context, const Holograms& holograms,
+                                          StackWriter& images, const ReconstructOptions& options);
 
 } // namespace reconcl::holo

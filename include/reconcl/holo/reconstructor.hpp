@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/holo/carrier.hpp>
 #include <reconcl/holo/propagator.hpp>
 #include <reconcl/holo/unwrap.hpp>
@@ -21,9 +22,9 @@ enum class Recording {
 };
 
 /// 0, 2 pi / count, 4 pi / count, ...
-[[nodiscard]] std::vector<double> even_phase_steps(std::size_t count);
+[[nodiscard]] RECONCL_API std::vector<double> even_phase_steps(std::size_t count);
 
-struct ReconstructorOptions {
+struct RECONCL_API ReconstructorOptions {
     Recording recording = Recording::in_line;
     /// By default the reference wave goes on beyond the sensor, so that its edge does not ring.
     PropagatorOptions propagation{.boundary = Boundary::uniform, .relative_phase = true};
@@ -47,7 +48,7 @@ struct ReconstructorOptions {
 
 /// Turns hologram after hologram of one size into images at any distances. A distance is the one
 /// by which the sensor's field is propagated, so an object upstream lies at a negative one.
-class Reconstructor {
+class RECONCL_API Reconstructor {
 public:
     /// `background` is a hologram without the object, or empty.
     Reconstructor(const Context& context, const Shape& shape, const Optics& optics,
@@ -71,7 +72,7 @@ public:
     ~Reconstructor();
 
 private:
-    class Plan;
+    class RECONCL_HIDDEN Plan;
     std::unique_ptr<Plan> plan_;
 };
 

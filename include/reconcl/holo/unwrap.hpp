@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <memory>
@@ -14,7 +15,7 @@ namespace reconcl::holo {
 ///
 /// by ADMM, whose steps are Poisson equations that a cosine transform solves (Ghiglia and Romero,
 /// J. Opt. Soc. Am. A 11, 107, 1994). The mean of the image's margin ends up between -pi and pi.
-class PhaseUnwrapper {
+class RECONCL_API PhaseUnwrapper {
 public:
     static constexpr std::size_t default_iterations = 20;
 
@@ -35,7 +36,7 @@ public:
     ~PhaseUnwrapper();
 
 private:
-    class Plan;
+    class RECONCL_HIDDEN Plan;
     std::unique_ptr<Plan> plan_;
 };
 

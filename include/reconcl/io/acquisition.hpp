@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/io/array_file.hpp>
 #include <reconcl/mri/acquisition.hpp>
 
@@ -8,10 +9,11 @@ namespace reconcl::io {
 
 /// Reads an MRI scan whole. An ISMRMRD file gives its k-space, trajectory, noise, calibration lines
 /// and geometry; any other array file gives only the k-space. `log` is warned of what is left out.
-[[nodiscard]] mri::Acquisition read_acquisition(const std::filesystem::path& path,
-                                                const LogCallback& log = {});
+[[nodiscard]] RECONCL_IO_API mri::Acquisition read_acquisition(const std::filesystem::path& path,
+                                                               const LogCallback& log = {});
 
 /// Describes complex images or maps of a scan, in BART's layout, for create_array().
-[[nodiscard]] ArrayInfo image_info(const mri::Acquisition& acquisition, const Shape& shape);
+[[nodiscard]] RECONCL_IO_API ArrayInfo image_info(const mri::Acquisition& acquisition,
+                                                  const Shape& shape);
 
 } // namespace reconcl::io

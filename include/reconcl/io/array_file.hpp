@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/stack.hpp>
 
 #include <array>
@@ -28,7 +29,7 @@ struct ArrayInfo {
 
 /// An array in a file, read in parts and converted to float32 or complex64. As a stack, its last
 /// two axes are the rows and columns and all others the frames.
-class ArrayReader : public StackReader {
+class RECONCL_IO_API ArrayReader : public StackReader {
 public:
     [[nodiscard]] virtual const ArrayInfo& info() const = 0;
 
@@ -49,20 +50,21 @@ protected:
 
 /// An array on its way to a file, which appears at commit() or not at all. Complex frames are
 /// passed to write() as pairs of floats.
-class ArrayWriter : public StackWriter {
+class RECONCL_IO_API ArrayWriter : public StackWriter {
 public:
     /// Puts the finished file in place. It is an error if a frame is missing.
     virtual void commit() = 0;
 };
 
 /// The extension, in any letter case, chooses the format. A folder is a stack of its images.
-[[nodiscard]] std::unique_ptr<ArrayReader> open_array(const std::filesystem::path& path);
-[[nodiscard]] std::unique_ptr<ArrayWriter> create_array(const std::filesystem::path& path,
-                                                        const ArrayInfo& info);
+[[nodiscard]] RECONCL_IO_API std::unique_ptr<ArrayReader>
+open_array(const std::filesystem::path& path);
+[[nodiscard]] RECONCL_IO_API std::unique_ptr<ArrayWriter>
+create_array(const std::filesystem::path& path, const ArrayInfo& info);
 
-void write_array(const std::filesystem::path& path, const Shape& shape,
-                 std::span<const float> samples);
-void write_array(const std::filesystem::path& path, const Shape& shape,
-                 std::span<const Complex> samples);
+RECONCL_IO_API void write_array(const std::filesystem::path& path, const Shape& shape,
+                                std::span<const float> samples);
+RECONCL_IO_API void write_array(const std::filesystem::path& path, const Shape& shape,
+                                std::span<const Complex> samples);
 
 } // namespace reconcl::io

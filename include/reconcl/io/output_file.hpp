@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/export.hpp>
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -8,7 +10,7 @@ namespace reconcl::io {
 
 /// A file that is written under a temporary name beside its destination. It appears whole at
 /// commit(); if it is destroyed before that, an earlier file of that name stays as it was.
-class OutputFile {
+class RECONCL_IO_API OutputFile {
 public:
     /// Creates the empty draft, so that a place that cannot be written fails before any work.
     explicit OutputFile(std::filesystem::path destination);
@@ -29,10 +31,10 @@ private:
 };
 
 /// The content of a small text file as UTF-8, without a byte-order mark.
-[[nodiscard]] std::string read_text(const std::filesystem::path& path);
+[[nodiscard]] RECONCL_IO_API std::string read_text(const std::filesystem::path& path);
 
 /// Whether writing an array or file to `output` would replace any part of `input`.
-[[nodiscard]] bool would_overwrite(const std::filesystem::path& output,
-                                   const std::filesystem::path& input);
+[[nodiscard]] RECONCL_IO_API bool would_overwrite(const std::filesystem::path& output,
+                                                  const std::filesystem::path& input);
 
 } // namespace reconcl::io

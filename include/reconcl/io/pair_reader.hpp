@@ -1,12 +1,13 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/io/array_file.hpp>
 
 namespace reconcl::io {
 
 /// Reads any array as complex numbers, each a pair of floats, so its stack has twice the columns.
 /// The array must outlive it.
-class PairReader final : public StackReader {
+class RECONCL_IO_API PairReader final : public StackReader {
 public:
     explicit PairReader(ArrayReader& array) : array_(&array) {}
 

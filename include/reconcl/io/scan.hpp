@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/stack.hpp>
 
 #include <filesystem>
@@ -22,15 +23,15 @@ enum class StoredAngles { read, skip };
 
 /// Opens DataExchange HDF5, or any 2-D or 3-D array that open_array reads. A folder must hold one
 /// series of files.
-[[nodiscard]] Scan open_scan(const std::filesystem::path& path,
-                             StoredAngles angles = StoredAngles::read);
+[[nodiscard]] RECONCL_IO_API Scan open_scan(const std::filesystem::path& path,
+                                            StoredAngles angles = StoredAngles::read);
 
 enum class Calibration { flats, darks };
 
 /// Opens flat or dark frames for projections of `shape`: one frame or a stack of them. For
 /// projections with one row, a 1-D array is one frame and a 2-D array is (frame, column). Of a
 /// DataExchange file it takes the frames of that kind.
-[[nodiscard]] std::unique_ptr<StackReader> open_calibration(const std::filesystem::path& path,
-                                                            Calibration which, StackShape shape);
+[[nodiscard]] RECONCL_IO_API std::unique_ptr<StackReader>
+open_calibration(const std::filesystem::path& path, Calibration which, StackShape shape);
 
 } // namespace reconcl::io

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/mri/acquisition.hpp>
 #include <reconcl/mri/sampling.hpp>
 
@@ -14,13 +15,13 @@ constexpr std::size_t default_calibration_size = 24;
 
 /// A box of at most `size` on each axis that grows from the centre until it meets a missing sample.
 /// Frames are averaged. It is an error if the box is too small to calibrate.
-[[nodiscard]] HostArray cartesian_calibration(const FrameData& frames, const Shape& image,
-                                              std::size_t size = default_calibration_size);
+[[nodiscard]] RECONCL_API HostArray cartesian_calibration(
+    const FrameData& frames, const Shape& image, std::size_t size = default_calibration_size);
 
 /// The box of at most `size` that the points of all frames cover densely, resampled on the grid by
 /// fitting a coarse image to each coil. It is an error if they leave the centre bare.
-[[nodiscard]] HostArray resampled_calibration(const Context& context, const FrameData& frames,
-                                              const Sampling& sampling,
-                                              std::size_t size = default_calibration_size);
+[[nodiscard]] RECONCL_API HostArray
+resampled_calibration(const Context& context, const FrameData& frames, const Sampling& sampling,
+                      std::size_t size = default_calibration_size);
 
 } // namespace reconcl::mri

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/mri/sampling.hpp>
 #include <reconcl/operators/centered_fft.hpp>
 #include <reconcl/vector_algebra.hpp>
@@ -13,7 +14,7 @@ namespace reconcl::mri {
 ///
 /// The domain is (frames, sets, *image) and the range (frames, coils, *image). With one set, a few
 /// coils at a time pass through the work space. A Nufft with maps is its counterpart off the grid.
-class CartesianEncoding final : public LinearOperator<Complex> {
+class RECONCL_API CartesianEncoding final : public LinearOperator<Complex> {
 public:
     /// `work_bytes` bounds the work space, down to one coil. Zero leaves the choice to the plan.
     CartesianEncoding(const Context& context, const Sampling& sampling, std::size_t coils,

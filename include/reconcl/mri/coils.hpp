@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/fft.hpp>
 #include <reconcl/shape.hpp>
 
@@ -21,8 +22,9 @@ struct CoilMatrix {
 
 /// The matrix that makes noise, (coil, sample), uncorrelated and equal in all coils. It keeps the
 /// noise's mean power, so that data stay in their units.
-[[nodiscard]] CoilMatrix whitening_matrix(const Context& context, std::span<const Complex> noise,
-                                          std::size_t coils);
+[[nodiscard]] RECONCL_API CoilMatrix whitening_matrix(const Context& context,
+                                                      std::span<const Complex> noise,
+                                                      std::size_t coils);
 
 struct CompressionOptions {
     std::size_t coils = 0; ///< How many to keep. Zero leaves it to `energy`.
@@ -30,12 +32,12 @@ struct CompressionOptions {
 };
 
 /// The leading left singular vectors of data, (coil, sample), conjugated, as rows.
-[[nodiscard]] CoilMatrix compression_matrix(const Context& context, View<const Complex> data,
-                                            std::size_t coils,
-                                            const CompressionOptions& options = {});
+[[nodiscard]] RECONCL_API CoilMatrix compression_matrix(const Context& context,
+                                                        View<const Complex> data, std::size_t coils,
+                                                        const CompressionOptions& options = {});
 
 /// Applies a CoilMatrix to arrays (coil, sample) of any number of samples.
-class CoilMixer {
+class RECONCL_API CoilMixer {
 public:
     CoilMixer(const Context& context, const CoilMatrix& matrix);
 
@@ -54,7 +56,7 @@ private:
 
 /// Shortens Cartesian readouts, (line, sample), to those of the central `kept` pixels of their
 /// field of view. The image keeps its values, and a line of zeros stays exactly zero.
-class ReadoutCrop {
+class RECONCL_API ReadoutCrop {
 public:
     ReadoutCrop(const Context& context, std::size_t lines, std::size_t samples, std::size_t kept);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <memory>
@@ -24,7 +25,7 @@ struct EspiritOptions {
 /// `calibration` is (coil, *block): fully sampled Cartesian k-space, from anywhere near the centre.
 /// `maps` is (set, coil, *image), with unit norm over the coils wherever it is not cropped, and a
 /// smooth phase. `block` and `image` are both (y, x) or both (z, y, x); an axis may have size 1.
-class Espirit {
+class RECONCL_API Espirit {
 public:
     static constexpr std::size_t most_coils = 64;
 
@@ -42,13 +43,13 @@ public:
     [[nodiscard]] std::size_t memory_bytes() const;
 
 private:
-    struct Stages;
+    struct RECONCL_HIDDEN Stages;
     std::unique_ptr<Stages> stages_;
 };
 
 /// Plans and runs an Espirit once.
-void espirit(const Context& context, View<const Complex> calibration, std::size_t coils,
-             const Shape& block, const Shape& image, View<Complex> maps,
-             const EspiritOptions& options = {});
+RECONCL_API void espirit(const Context& context, View<const Complex> calibration, std::size_t coils,
+                         const Shape& block, const Shape& image, View<Complex> maps,
+                         const EspiritOptions& options = {});
 
 } // namespace reconcl::mri

@@ -1,6 +1,7 @@
 // From raw k-space to images in one call. docs/mri.md is the manual.
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/mri/acquisition.hpp>
 #include <reconcl/mri/calibration.hpp>
 #include <reconcl/mri/reconstructor.hpp>
@@ -51,11 +52,13 @@ struct Reconstruction {
 /// Removes readout oversampling, whitens and compresses the coils, finds their maps, and
 /// reconstructs each slice, contrast and frame. Doubts about the data go to the context's log.
 /// Move options with large maps in: they are then freed as soon as the device has them.
-[[nodiscard]] Reconstruction reconstruct(const Context& context, const Acquisition& acquisition,
-                                         ReconstructOptions options = {});
+[[nodiscard]] RECONCL_API Reconstruction reconstruct(const Context& context,
+                                                     const Acquisition& acquisition,
+                                                     ReconstructOptions options = {});
 
 /// Maps of the coils as they were recorded, for each slice, which suit ReconstructOptions::maps.
-[[nodiscard]] Reconstruction estimate_maps(const Context& context, const Acquisition& acquisition,
-                                           const MapOptions& options = {});
+[[nodiscard]] RECONCL_API Reconstruction estimate_maps(const Context& context,
+                                                       const Acquisition& acquisition,
+                                                       const MapOptions& options = {});
 
 } // namespace reconcl::mri

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/mri/sampling.hpp>
 #include <reconcl/progress.hpp>
 
@@ -18,11 +19,11 @@ enum class Method {
     tv,      ///< Total variation in space and along the frames, by FISTA.
 };
 
-[[nodiscard]] std::string_view to_string(Method method);
-[[nodiscard]] Method parse_method(std::string_view name);
+[[nodiscard]] RECONCL_API std::string_view to_string(Method method);
+[[nodiscard]] RECONCL_API Method parse_method(std::string_view name);
 
 /// Gridding for complete Cartesian data, and otherwise wavelet, or tv for several frames.
-[[nodiscard]] Method default_method(bool is_complete, std::size_t frames);
+[[nodiscard]] RECONCL_API Method default_method(bool is_complete, std::size_t frames);
 
 struct MethodOptions {
     std::optional<Method> method;
@@ -49,7 +50,7 @@ struct Solution {
 
 /// A plan that reconstructs data set after data set of one size. Nothing but its constructor
 /// compiles or allocates device memory, and a result does not depend on earlier runs.
-class Reconstructor {
+class RECONCL_API Reconstructor {
 public:
     Reconstructor(const Context& context, const Sampling& sampling, std::size_t coils,
                   std::size_t sets = 1, const MethodOptions& options = {});
@@ -73,7 +74,7 @@ public:
     [[nodiscard]] std::size_t memory_bytes() const noexcept;
 
 private:
-    class Plan;
+    class RECONCL_HIDDEN Plan;
     std::unique_ptr<Plan> plan_;
     std::size_t memory_bytes_ = 0;
 };

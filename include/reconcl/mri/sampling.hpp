@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <span>
@@ -8,7 +9,7 @@
 namespace reconcl::mri {
 
 /// Where k-space was measured in each frame: on a Cartesian grid, or at any points.
-struct Sampling {
+struct RECONCL_API Sampling {
     Shape image; ///< (y, x) or (z, y, x). Cartesian k-space has this shape too.
     std::size_t frames = 1;
 
@@ -30,7 +31,7 @@ struct Sampling {
 };
 
 /// The sampling of Cartesian k-space, (frames, coils, *image), in which zeros stand for no sample.
-[[nodiscard]] Sampling cartesian_sampling(std::span<const Complex> kspace, std::size_t coils,
-                                          const Shape& image);
+[[nodiscard]] RECONCL_API Sampling cartesian_sampling(std::span<const Complex> kspace,
+                                                      std::size_t coils, const Shape& image);
 
 } // namespace reconcl::mri

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <array>
@@ -15,9 +16,9 @@ constexpr std::size_t coil_dimension = 3;
 constexpr std::size_t map_dimension = 4;
 constexpr std::size_t time_dimension = 10;
 
-[[nodiscard]] BartDimensions bart_dimensions(const Shape& shape);
+[[nodiscard]] RECONCL_API BartDimensions bart_dimensions(const Shape& shape);
 /// The C-order shape, without leading ones.
-[[nodiscard]] Shape shape_of(const BartDimensions& dimensions);
+[[nodiscard]] RECONCL_API Shape shape_of(const BartDimensions& dimensions);
 
 /// Positions in k-space, in cycles per field of view.
 struct Trajectory {
@@ -31,17 +32,19 @@ struct Trajectory {
 
 /// From an array in BART's layout: 3 x samples x readouts, with frames in dimension 10. The first
 /// dimension may also be 1 or 2. In C order that is (readouts, samples, 3), or just (points, 3).
-[[nodiscard]] Trajectory make_trajectory(const Shape& shape, std::span<const Complex> values);
+[[nodiscard]] RECONCL_API Trajectory make_trajectory(const Shape& shape,
+                                                     std::span<const Complex> values);
 
 /// The smallest image of even sizes, (y, x) or (z, y, x), whose k-space holds the trajectory.
-[[nodiscard]] Shape enclosing_shape(const Trajectory& trajectory);
+[[nodiscard]] RECONCL_API Shape enclosing_shape(const Trajectory& trajectory);
 
 /// The points for a Nufft of an image (x), (y, x) or (z, y, x). It is an error if the trajectory
 /// moves along an axis that the image lacks, or seems to be in other units.
-[[nodiscard]] std::vector<float> nufft_points(const Trajectory& trajectory, const Shape& image);
+[[nodiscard]] RECONCL_API std::vector<float> nufft_points(const Trajectory& trajectory,
+                                                          const Shape& image);
 
 /// Throws unless k-space of this shape is 1 x samples x readouts x anything, with the trajectory's
 /// frames, if it has several, in dimension 10.
-void require_matching_samples(const Trajectory& trajectory, const Shape& kspace);
+RECONCL_API void require_matching_samples(const Trajectory& trajectory, const Shape& kspace);
 
 } // namespace reconcl::mri

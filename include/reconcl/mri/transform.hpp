@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/mri/trajectory.hpp>
 #include <reconcl/operators/nufft.hpp>
 #include <reconcl/progress.hpp>
@@ -28,7 +29,7 @@ struct TransformReport {
 /// The NUFFT of a whole array in BART's layout, between images x, y, z, ... and k-space
 /// 1, samples, readouts, ... The further dimensions are kept, and pass through the device a few
 /// coils at a time. A trajectory with frames has one for each index of dimension 10.
-class ArrayTransform {
+class RECONCL_API ArrayTransform {
 public:
     /// Checks that the trajectory, the input's shape and the options fit together.
     ArrayTransform(const Trajectory& trajectory, const Shape& input, TransformOptions options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/fft.hpp>
 #include <reconcl/operators/diagonal.hpp>
 
@@ -12,7 +13,7 @@ namespace reconcl {
 ///
 /// With a mask, the normal is a circular convolution: it needs no centring, and no transform
 /// along the axes on which the mask has size 1. That is much faster than a chain of the two.
-class CenteredFft final : public InPlaceOperator<Complex> {
+class RECONCL_API CenteredFft final : public InPlaceOperator<Complex> {
 public:
     CenteredFft(const Context& context, const Shape& shape, const std::vector<std::size_t>& axes);
 

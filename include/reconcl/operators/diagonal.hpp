@@ -1,13 +1,14 @@
 #pragma once
 
 #include <reconcl/broadcast.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/operators/in_place_operator.hpp>
 
 namespace reconcl {
 
 /// y = weights * x, element by element. The weights repeat along their axes of size 1 and along
 /// missing first axes. Weight is T or float.
-template <class T, class Weight = T> class Diagonal final : public InPlaceOperator<T> {
+template <class T, class Weight = T> class RECONCL_API Diagonal final : public InPlaceOperator<T> {
 public:
     Diagonal(const Context& context, const Shape& shape, Array<Weight> weights,
              const Shape& weights_shape);

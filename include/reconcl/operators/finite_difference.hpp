@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
 #include <memory>
@@ -20,7 +21,7 @@ struct DifferenceAxis {
 /// Forward differences along one to four axes. The range has one more first axis, for them:
 ///
 ///     y[a][i] = weight[a] * (x[i + one step along axis a] - x[i])
-template <class T> class FiniteDifference final : public LinearOperator<T> {
+template <class T> class RECONCL_API FiniteDifference final : public LinearOperator<T> {
 public:
     FiniteDifference(const Context& context, const Shape& shape,
                      const std::vector<DifferenceAxis>& axes);

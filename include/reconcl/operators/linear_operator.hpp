@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <string>
@@ -11,7 +12,7 @@ namespace reconcl {
 /// operator's context, overwrite their output, and need an input and output that do not overlap.
 ///
 /// A new operator overrides apply_forward and apply_adjoint, which get views of the right sizes.
-template <class T> class LinearOperator {
+template <class T> class RECONCL_API LinearOperator {
 public:
     using value_type = T;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/matrix_product.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
@@ -7,7 +8,7 @@ namespace reconcl {
 
 /// y = M x for a dense C-order matrix, from (columns, batch) to (rows, batch). The normal takes
 /// one product with the Gram matrix M^H M wherever that is cheaper than two with M.
-template <class T> class Matrix final : public LinearOperator<T> {
+template <class T> class RECONCL_API Matrix final : public LinearOperator<T> {
 public:
     Matrix(const Context& context, Array<T> entries, std::size_t rows, std::size_t columns,
            std::size_t batch = 1);

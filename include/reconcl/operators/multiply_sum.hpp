@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/broadcast.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
 namespace reconcl {
@@ -9,7 +10,7 @@ namespace reconcl {
 /// the range's, as in BroadcastProduct. Coil maps in several sets are
 ///
 ///     weights (set, coil, y, x),   domain (set, 1, y, x),   range (1, coil, y, x)
-template <class T> class MultiplySum final : public LinearOperator<T> {
+template <class T> class RECONCL_API MultiplySum final : public LinearOperator<T> {
 public:
     MultiplySum(const Context& context, const Shape& domain, const Shape& range, Array<T> weights,
                 const Shape& weights_shape);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
 #include <cstdint>
@@ -56,7 +57,7 @@ struct NufftDesign {
 /// frames, these and the points and weights each gain a leading axis. The plan keeps none of the
 /// caller's memory. docs/nufft.md gives the method: Kaiser-Bessel gridding (Beatty, Nishimura and
 /// Pauly, IEEE Trans. Med. Imaging 24, 2005).
-class Nufft final : public LinearOperator<Complex> {
+class RECONCL_API Nufft final : public LinearOperator<Complex> {
 public:
     Nufft(const Context& context, std::span<const float> points, const Shape& shape,
           const NufftOptions& options = {});
@@ -80,7 +81,7 @@ private:
     void set_up_normal() override;
     void apply_normal(View<const Complex> x, View<Complex> result) override;
 
-    struct State;
+    struct RECONCL_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 
@@ -93,7 +94,7 @@ struct DensityOptions {
 /// The area of k-space that each point stands for, by the iteration of Pipe and Menon (Magn. Reson.
 /// Med. 41, 1999). A full Cartesian grid gets ones, and Nufft::adjoint of weighted samples is the
 /// image in its own units.
-class DensityCompensation {
+class RECONCL_API DensityCompensation {
 public:
     DensityCompensation(const Context& context, std::size_t point_count, const Shape& shape,
                         const DensityOptions& options = {});
@@ -107,13 +108,13 @@ public:
     [[nodiscard]] std::size_t memory_bytes() const;
 
 private:
-    struct State;
+    struct RECONCL_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 
 /// A message if the points span so little of a large image's k-space that they are probably in
 /// other units, such as radians. A Nufft logs it as a warning.
-[[nodiscard]] std::optional<std::string> doubt_about_units(std::span<const float> points,
-                                                           const Shape& shape);
+[[nodiscard]] RECONCL_API std::optional<std::string>
+doubt_about_units(std::span<const float> points, const Shape& shape);
 
 } // namespace reconcl

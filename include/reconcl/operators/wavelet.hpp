@@ -2,6 +2,7 @@
 // names, boundary modes and coefficients of PyWavelets. docs/wavelets.md is the manual.
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/operators/linear_operator.hpp>
 
 #include <memory>
@@ -19,11 +20,11 @@ enum class WaveletMode {
     zero,          ///< It is zero: floor((N + F - 1) / 2).
 };
 
-[[nodiscard]] std::string_view to_string(WaveletMode mode);
-[[nodiscard]] WaveletMode parse_wavelet_mode(std::string_view name);
+[[nodiscard]] RECONCL_API std::string_view to_string(WaveletMode mode);
+[[nodiscard]] RECONCL_API WaveletMode parse_wavelet_mode(std::string_view name);
 
 /// "haar", "db1" to "db10", "sym2" to "sym10" and "bior4.4".
-[[nodiscard]] std::vector<std::string> wavelet_names();
+[[nodiscard]] RECONCL_API std::vector<std::string> wavelet_names();
 
 struct WaveletOptions {
     std::string wavelet = "db2";
@@ -50,7 +51,7 @@ class WaveletPlan;
 ///
 /// The transform is unitary only for an orthogonal wavelet with periodization, on axes that
 /// 2^levels divides. Otherwise inverse() is not adjoint().
-template <class T> class Wavelet final : public LinearOperator<T> {
+template <class T> class RECONCL_API Wavelet final : public LinearOperator<T> {
 public:
     Wavelet(const Context& context, const Shape& shape, const WaveletOptions& options = {});
     ~Wavelet() override;
@@ -71,7 +72,8 @@ private:
 };
 
 /// The range of a Wavelet on `shape`, without a device.
-[[nodiscard]] Shape wavelet_coefficient_shape(const Shape& shape, const WaveletOptions& options);
+[[nodiscard]] RECONCL_API Shape wavelet_coefficient_shape(const Shape& shape,
+                                                          const WaveletOptions& options);
 
 extern template class Wavelet<float>;
 extern template class Wavelet<Complex>;

@@ -6,12 +6,13 @@
 // however small the tolerance.
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/solvers/solver.hpp>
 
 namespace reconcl {
 
 /// Calls only normal(), so it gains from a fast one. It holds three arrays of x's size.
-template <class T> class ConjugateGradient final : public Solver<T> {
+template <class T> class RECONCL_API ConjugateGradient final : public Solver<T> {
 public:
     explicit ConjugateGradient(OperatorPtr<T> op);
 
@@ -26,7 +27,7 @@ private:
 /// Calls forward() and adjoint(), and keeps the residual among the data, which loses less to
 /// rounding when A is ill-conditioned. It holds one array of x's size, one of b's, and one of the
 /// larger.
-template <class T> class Cgls final : public Solver<T> {
+template <class T> class RECONCL_API Cgls final : public Solver<T> {
 public:
     explicit Cgls(OperatorPtr<T> op);
 

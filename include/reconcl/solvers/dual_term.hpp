@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/operators/algebra.hpp>
 #include <reconcl/solvers/proximal.hpp>
 #include <reconcl/vector_algebra.hpp>
@@ -8,7 +9,7 @@ namespace reconcl {
 
 /// A penalty f(K x) for PrimalDual. It holds its dual variable p, so that it can fuse K with the
 /// update of p.
-template <class T> class DualTerm {
+template <class T> class RECONCL_API DualTerm {
 public:
     DualTerm() = default;
     DualTerm(const DualTerm&) = delete;
@@ -31,7 +32,7 @@ public:
 
 /// f(K x) for any operator and proximal map. It holds p and one work array of the larger of K's
 /// domain and range.
-template <class T> class ComposedTerm final : public DualTerm<T> {
+template <class T> class RECONCL_API ComposedTerm final : public DualTerm<T> {
 public:
     /// Without `squared_norm`, a bound on |K|^2, this runs a power iteration.
     ComposedTerm(OperatorPtr<T> op, std::shared_ptr<ProximalMap<T>> penalty,

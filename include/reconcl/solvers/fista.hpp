@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/solvers/power_iteration.hpp>
 #include <reconcl/solvers/proximal.hpp>
 
@@ -11,7 +12,7 @@ namespace reconcl {
 ///
 /// Momentum amplifies the errors of an iterative proximal map, so with one it is dropped whenever
 /// the steps grow, and held lower from then on.
-template <class T> class Fista final : public SpectralSolver<T> {
+template <class T> class RECONCL_API Fista final : public SpectralSolver<T> {
 public:
     /// `penalty` is g, and may be null.
     Fista(OperatorPtr<T> op, std::shared_ptr<ProximalMap<T>> penalty);

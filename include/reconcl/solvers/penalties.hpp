@@ -1,6 +1,7 @@
 // The simple proximal maps.
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/solvers/proximal.hpp>
 #include <reconcl/vector_algebra.hpp>
 
@@ -12,7 +13,7 @@ enum class L1Groups {
 };
 
 /// weight * |x|_1, whose map is soft thresholding. Complex numbers keep their phase.
-template <class T> class L1Norm final : public ProximalMap<T> {
+template <class T> class RECONCL_API L1Norm final : public ProximalMap<T> {
 public:
     L1Norm(const Context& context, const Shape& shape, float weight,
            L1Groups groups = L1Groups::elements);
@@ -26,7 +27,7 @@ private:
 };
 
 /// weight * |x|^2 / 2
-template <class T> class SquaredL2Norm final : public ProximalMap<T> {
+template <class T> class RECONCL_API SquaredL2Norm final : public ProximalMap<T> {
 public:
     SquaredL2Norm(const Context& context, const Shape& shape, float weight);
 
@@ -39,7 +40,7 @@ private:
 };
 
 /// The constraint that x is real and not negative. The weight has no effect.
-template <class T> class NonNegativity final : public ProximalMap<T> {
+template <class T> class RECONCL_API NonNegativity final : public ProximalMap<T> {
 public:
     NonNegativity(const Context& context, const Shape& shape);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/noise.hpp>
 #include <reconcl/solvers/solver.hpp>
 
@@ -10,7 +11,7 @@ struct EigenvalueResult : SolverResult {
 };
 
 /// A solver that needs |A|^2, the largest eigenvalue of A^H A, and finds it by power iteration.
-template <class T> class SpectralSolver : public Solver<T> {
+template <class T> class RECONCL_API SpectralSolver : public Solver<T> {
 public:
     /// The bound on |A|^2 that sets the step size. Unless it is given, the first solve finds it at
     /// the cost of 20 normals, and later ones keep it. Set it to 0 when the operator has changed.
@@ -33,7 +34,7 @@ private:
 };
 
 /// The largest eigenvalue of A^H A. The residual is the estimate's last relative change.
-template <class T> class PowerIteration final : private SpectralSolver<T> {
+template <class T> class RECONCL_API PowerIteration final : private SpectralSolver<T> {
 public:
     explicit PowerIteration(OperatorPtr<T> op);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/solvers/dual_term.hpp>
 #include <reconcl/solvers/power_iteration.hpp>
 
@@ -11,7 +12,7 @@ namespace reconcl {
 /// The dual variable of the data term is always A u - b for a running average u of the iterates.
 /// Keeping u instead needs no array of b's size, and makes an iteration one normal(). The residual
 /// is the last change of x over its length. The solver holds two arrays of x's size.
-template <class T> class PrimalDual final : public SpectralSolver<T> {
+template <class T> class RECONCL_API PrimalDual final : public SpectralSolver<T> {
 public:
     /// `penalty` is g, and may be null.
     PrimalDual(OperatorPtr<T> op, std::vector<std::shared_ptr<DualTerm<T>>> terms,

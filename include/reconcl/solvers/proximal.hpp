@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/export.hpp>
 #include <reconcl/shape.hpp>
 
 #include <string>
@@ -12,7 +13,7 @@ namespace reconcl {
 ///     x <- argmin over z of  step * weight * h(z) + |z - x|^2 / 2
 ///
 /// (Parikh and Boyd, Proximal Algorithms, 2014). A new penalty overrides apply_map.
-template <class T> class ProximalMap {
+template <class T> class RECONCL_API ProximalMap {
 public:
     using value_type = T;
 

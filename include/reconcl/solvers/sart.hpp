@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/solvers/proximal.hpp>
 #include <reconcl/solvers/solver.hpp>
 
@@ -13,7 +14,7 @@ namespace reconcl {
 /// One subset makes it SIRT, and several OS-SART; those recompute A_s^T 1 at each visit, since
 /// keeping it would take a volume each. The residual is |b - A x| / |b|, with each subset measured
 /// before its update. It holds two arrays of x's size, one of b's and one of the largest subset's.
-class Sart final : public Solver<float> {
+class RECONCL_API Sart final : public Solver<float> {
 public:
     /// `constraint`, such as NonNegativity, follows each update with a step of 1, and may be null.
     explicit Sart(std::vector<OperatorPtr<float>> subsets,

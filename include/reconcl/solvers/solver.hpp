@@ -2,6 +2,7 @@
 // solves any number of problems with neither. Iterations copy no array to the host.
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/operators/algebra.hpp>
 #include <reconcl/progress.hpp>
 #include <reconcl/vector_algebra.hpp>
@@ -31,9 +32,9 @@ enum class StopReason {
     not_finite ///< The data or the operator hold a NaN or an infinity, or the iterates diverged.
 };
 
-[[nodiscard]] std::string_view to_string(StopReason reason);
+[[nodiscard]] RECONCL_API std::string_view to_string(StopReason reason);
 
-struct SolverResult {
+struct RECONCL_API SolverResult {
     StopReason reason = StopReason::iteration_limit;
     int iterations = 0;
     /// A relative measure of the distance from convergence, which each solver defines.
@@ -45,7 +46,7 @@ struct SolverResult {
 };
 
 /// The operator, work arrays and scalars of a solver.
-template <class T> class Solver {
+template <class T> class RECONCL_API Solver {
 public:
     Solver(const Solver&) = delete;
     Solver& operator=(const Solver&) = delete;

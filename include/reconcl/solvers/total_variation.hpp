@@ -3,6 +3,7 @@
 // separate weights in space and time, use one term for each.
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/operators/finite_difference.hpp>
 #include <reconcl/solvers/dual_term.hpp>
 
@@ -15,7 +16,7 @@ enum class DualStorage {
 };
 
 /// Total variation for PrimalDual: two fused kernels an iteration, and no work array.
-template <class T> class TotalVariationTerm final : public DualTerm<T> {
+template <class T> class RECONCL_API TotalVariationTerm final : public DualTerm<T> {
 public:
     TotalVariationTerm(const Context& context, const Shape& shape,
                        const std::vector<DifferenceAxis>& axes, float weight,
@@ -53,7 +54,7 @@ struct TotalVariationOptions {
 
 /// The proximal map of total variation, by projected gradient steps on its dual (Beck and
 /// Teboulle, IEEE Trans. Image Process. 18, 2009). It holds the dual variable and one work array.
-template <class T> class TotalVariation final : public ProximalMap<T> {
+template <class T> class RECONCL_API TotalVariation final : public ProximalMap<T> {
 public:
     TotalVariation(const Context& context, const Shape& shape,
                    const std::vector<DifferenceAxis>& axes, float weight,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/export.hpp>
 #include <reconcl/solvers/proximal.hpp>
 
 #include <cstdint>
@@ -34,7 +35,7 @@ struct WaveletThresholdOptions {
 /// pads an odd axis with one zero, which keeps W^H W = I. The map is then the exact proximal map of
 /// a convex envelope of h, min over c of |details of c|_1 + |c - W x|^2 / (2 step weight) subject
 /// to W^H c = x, so solvers converge at every size.
-template <class T> class WaveletThreshold final : public ProximalMap<T> {
+template <class T> class RECONCL_API WaveletThreshold final : public ProximalMap<T> {
 public:
     WaveletThreshold(const Context& context, const Shape& shape, float weight,
                      const WaveletThresholdOptions& options = {});
@@ -44,7 +45,7 @@ public:
     [[nodiscard]] std::size_t memory_bytes() const override;
 
 private:
-    class Plan;
+    class RECONCL_HIDDEN Plan;
 
     void apply_map(View<T> x, float strength) override;
 

@@ -38,6 +38,19 @@ private:
     compute::buffer memory_;
 };
 
+/// Lies in memory that its owner may free as soon as the buffer is gone.
+class BorrowedBuffer final : public ClBuffer {
+public:
+    BorrowedBuffer(const Backend& owner, compute::buffer held, compute::command_queue queue)
+        : ClBuffer(owner, std::move(held)), queue_(std::move(queue)) {}
+    BorrowedBuffer(const BorrowedBuffer&) = delete;
+    BorrowedBuffer& operator=(const BorrowedBuffer&) = delete;
+    ~BorrowedBuffer() override { clFinish(queue_); }
+
+private:
+    compute::command_queue queue_;
+};
+
 class ClBackend final : public Backend {
 public:
     ClBackend(const compute::device& device, bool shares_host_memory)
@@ -61,6 +74,18 @@ public:
                                     [&] { return std::make_unique<PinnedBuffer>(queue_, bytes); });
         }
         return pair;
+    }
+
+    std::unique_ptr<Buffer> borrow(std::span<const std::byte> host, bool is_input) override {
+        if (!shares_host_memory_) {
+            return nullptr;
+        }
+        return while_doing("lending host memory to the device", [&] {
+            const cl_mem_flags access = is_input ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+            compute::buffer memory(context_, host.size(), access | CL_MEM_USE_HOST_PTR,
+                                   const_cast<std::byte*>(host.data()));
+            return std::make_unique<BorrowedBuffer>(*this, std::move(memory), queue_);
+        });
     }
 
     // A transfer between a buffer and the host memory that it lies in only synchronises.

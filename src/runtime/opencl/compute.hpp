@@ -32,7 +32,7 @@ inline void check(cl_int status) {
     }
 }
 
-struct ClBuffer final : Buffer {
+struct ClBuffer : Buffer {
     ClBuffer(const Backend& owner, compute::buffer held) : Buffer(owner), memory(std::move(held)) {}
 
     compute::buffer memory;
