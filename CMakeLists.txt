@@ -1,13 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
-project(reconcl VERSION 0.1.0 LANGUAGES C CXX
+project(reconcl VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "CT, MRI and holography reconstruction on any OpenCL device")
 
-option(RECONCL_BUILD_IO "Build the file formats and the reconcl program" ON)
+# Inside another project, the default is the core library and nothing else.
+option(RECONCL_BUILD_IO "Build the file formats and the reconcl program" ${PROJECT_IS_TOP_LEVEL})
 option(RECONCL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RECONCL_BUILD_BENCH "Build the benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+option(RECONCL_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RECONCL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build shared libraries in place of static ones" OFF)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
@@ -16,8 +19,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-include(GNUInstallDirs)
+if(RECONCL_INSTALL)
+  include(GNUInstallDirs)
+endif()
 include(cmake/Targets.cmake)
 
 find_package(fmt 9 REQUIRED)
@@ -28,6 +34,7 @@ option(RECONCL_WITH_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
 
 add_subdirectory(src)
 if(RECONCL_BUILD_IO)
+  enable_language(C) # CMake finds HDF5 with a C compiler.
   add_subdirectory(src/io)
   add_subdirectory(src/cli)
 endif()
@@ -39,4 +46,9 @@ if(RECONCL_BUILD_BENCH)
   add_subdirectory(bench)
   add_subdirectory(examples)
 endif()
-include(cmake/Install.cmake)
+if(RECONCL_INSTALL)
+  include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Packages.cmake)
+  endif()
+endif()

@@ -7,6 +7,6 @@ foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM name)
   add_executable(bench_${name} ${source})
   reconcl_sources(bench_${name})
-  target_link_libraries(bench_${name} PRIVATE reconcl::reconcl fmt::fmt
-                        $<TARGET_NAME_IF_EXISTS:reconcl::io>)
+  target_link_libraries(bench_${name} PRIVATE reconcl_unrestricted fmt::fmt
+                        $<TARGET_NAME_IF_EXISTS:reconcl_io_unrestricted>)
 endforeach()

@@ -15,7 +15,7 @@ add_custom_command(OUTPUT embedded_files.cpp
   COMMENT "Embedding kernels and tuning data"
   VERBATIM)
 
-reconcl_library(reconcl reconcl)
+reconcl_library(reconcl reconcl RECONCL_BUILDING_CORE)
 reconcl_sources(reconcl runtime runtime/opencl core operators operators/nufft operators/wavelet
                 solvers ct mri mri/calibration holo diagnostics diagnostics/families)
 target_sources(reconcl PRIVATE embedded_files.cpp)
@@ -44,3 +44,5 @@ if(RECONCL_WITH_CUDA)
   set_source_files_properties(runtime/device.cpp PROPERTIES COMPILE_DEFINITIONS RECONCL_WITH_CUDA)
   target_link_libraries(reconcl PRIVATE ${CMAKE_DL_LIBS})
 endif()
+
+reconcl_unrestricted(reconcl)

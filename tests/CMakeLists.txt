@@ -1,10 +1,13 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+configure_file(${PROJECT_SOURCE_DIR}/cmake/same-flags.cmake.in
+               ${PROJECT_BINARY_DIR}/same-flags.cmake @ONLY)
+
 add_library(test_support OBJECT)
 reconcl_sources(test_support support reference)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC reconcl::reconcl fmt::fmt GTest::gtest GTest::gmock
+target_link_libraries(test_support PUBLIC reconcl_unrestricted fmt::fmt GTest::gtest GTest::gmock
                       rapidcheck)
 # The float64 references do heavy sums; the tests themselves only need to compile quickly.
 set(test_flags $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
@@ -19,6 +22,7 @@ function(reconcl_tests folder)
   add_executable(test_${folder})
   reconcl_sources(test_${folder} ${folder})
   target_compile_options(test_${folder} PRIVATE ${test_flags})
+  list(TRANSFORM arg_LIBRARIES REPLACE "^reconcl::io$" reconcl_io_unrestricted)
   target_link_libraries(test_${folder} PRIVATE test_support GTest::gmock_main ${arg_LIBRARIES})
   foreach(profile IN LISTS arg_PROFILES)
     add_test(NAME ${folder}.${profile} COMMAND test_${folder})
@@ -35,7 +39,8 @@ reconcl_tests(diagnostics PROFILES cpu gpu)
 add_executable(gpu_programs)
 reconcl_sources(gpu_programs compilers)
 target_compile_options(gpu_programs PRIVATE ${test_flags})
-target_link_libraries(gpu_programs PRIVATE reconcl::reconcl fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(gpu_programs PRIVATE reconcl_unrestricted fmt::fmt
+                      nlohmann_json::nlohmann_json)
 
 if(RECONCL_WITH_CUDA)
   target_compile_definitions(gpu_programs PRIVATE RECONCL_WITH_CUDA)

@@ -7,4 +7,6 @@ target_link_libraries(reconcl_cli PRIVATE reconcl::reconcl reconcl::io CLI11::CL
 set_target_properties(reconcl_cli PROPERTIES
   OUTPUT_NAME reconcl
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
-install(TARGETS reconcl_cli)
+if(RECONCL_INSTALL)
+  install(TARGETS reconcl_cli)
+endif()

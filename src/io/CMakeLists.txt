@@ -6,9 +6,10 @@ find_package(PNG 1.6 REQUIRED)
 find_package(Stb MODULE REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 
-reconcl_library(reconcl_io io)
+reconcl_library(reconcl_io io RECONCL_BUILDING_IO)
 reconcl_sources(reconcl_io . hdf5 ismrmrd tiff)
 target_link_libraries(reconcl_io PUBLIC reconcl::reconcl
                       PRIVATE fmt::fmt HDF5::HDF5 ISMRMRD::ISMRMRD Nifti2::Nifti2
                               PNG::PNG Stb::Stb TIFF::TIFF)
 set_target_properties(reconcl_io PROPERTIES INSTALL_RPATH "$ORIGIN")
+reconcl_unrestricted(reconcl_io)
