@@ -21,6 +21,9 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+if(PROJECT_IS_TOP_LEVEL OR RECONCL_BUILD_IO)
+  enable_language(C) # For the C interface's tests, and because CMake finds HDF5 with it.
+endif()
 if(RECONCL_INSTALL)
   include(GNUInstallDirs)
 endif()
@@ -34,7 +37,6 @@ option(RECONCL_WITH_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
 
 add_subdirectory(src)
 if(RECONCL_BUILD_IO)
-  enable_language(C) # CMake finds HDF5 with a C compiler.
   add_subdirectory(src/io)
   add_subdirectory(src/cli)
 endif()

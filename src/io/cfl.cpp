@@ -11,7 +11,7 @@ constexpr std::size_t bart_dimensions = 16;
 
 /// The file of the pair with that extension, in capitals if the one that was named is.
 Path member(Path path, std::string_view lower, std::string_view upper) {
-    const std::string given = path.extension().string();
+    const std::string given = to_utf8(path.extension());
     if (lower_case(given) == lower) {
         return path;
     }
@@ -94,7 +94,7 @@ std::unique_ptr<ArrayReader> open_cfl(const Path& path) {
 
 std::unique_ptr<ArrayWriter> create_cfl(const Path& path, const ArrayInfo& info) {
     require(info.shape.size() <= bart_dimensions, "{}: BART's files hold at most {} axes, not {}",
-            path.string(), bart_dimensions, info.shape.size());
+            to_utf8(path), bart_dimensions, info.shape.size());
     return std::make_unique<CflWriter>(path, info);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/fail.hpp"
+#include "runtime/utf8.hpp"
 
 #include <cerrno>
 #include <filesystem>
@@ -14,12 +15,12 @@ using Path = std::filesystem::path;
 template <class... Values>
 [[noreturn]] void refuse(const Path& input, fmt::format_string<Values...> cause,
                          Values&&... values) {
-    fail(ErrorCode::invalid_input, "{}: {}", input.string(),
+    fail(ErrorCode::invalid_input, "{}: {}", to_utf8(input),
          fmt::format(cause, std::forward<Values>(values)...));
 }
 
 [[noreturn]] inline void fail_to_write(const Path& output, std::string_view cause) {
-    fail(ErrorCode::write_failure, "cannot write {}: {}", output.string(), cause);
+    fail(ErrorCode::write_failure, "cannot write {}: {}", to_utf8(output), cause);
 }
 
 /// Why the last call to the operating system failed.

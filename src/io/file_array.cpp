@@ -62,15 +62,15 @@ FileWriter::FileWriter(Path path, const ArrayInfo& info)
       frame_size_(element_count(info.shape) / frames_ * numbers_per_sample(info.kind)) {}
 
 void FileWriter::require_open() const {
-    require(open_, "{} is closed: it was committed, or a write to it failed", path_.string());
+    require(open_, "{} is closed: it was committed, or a write to it failed", to_utf8(path_));
 }
 
 void FileWriter::write(Range frames, std::span<const float> block) {
     require_open();
     require(frames.first == written_ && frames.stop <= frames_,
-            "{}: frames {}:{} came when frame {} of {} was due", path_.string(), frames.first,
+            "{}: frames {}:{} came when frame {} of {} was due", to_utf8(path_), frames.first,
             frames.stop, written_, frames_);
-    require_size(path_.string() + ": a block of frames", block.size(), frames.size() * frame_size_);
+    require_size(to_utf8(path_) + ": a block of frames", block.size(), frames.size() * frame_size_);
     open_ = false;
     append(frames, block);
     open_ = true;
@@ -79,7 +79,7 @@ void FileWriter::write(Range frames, std::span<const float> block) {
 
 void FileWriter::commit() {
     require_open();
-    require(written_ == frames_, "{}: only {} of {} frames were written", path_.string(), written_,
+    require(written_ == frames_, "{}: only {} of {} frames were written", to_utf8(path_), written_,
             frames_);
     open_ = false;
     put_in_place();

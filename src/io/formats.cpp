@@ -38,7 +38,7 @@ const Format* find_format(const Path& path) {
     if (!path.has_extension() || is_directory(path, error)) {
         return &folder_format;
     }
-    const std::string name = lower_case(path.filename().string());
+    const std::string name = lower_case(to_utf8(path.filename()));
     for (const Format& format : formats) {
         for (const std::string_view extension : split(format.extensions, " ")) {
             if (name.ends_with(extension)) {
@@ -56,7 +56,7 @@ std::unique_ptr<ArrayReader> open_array(const Path& path) {
         // BART names its files without the extension.
         const Path pair = Path(path) += ".cfl";
         refuse(path, "{}{}", error.message(),
-               exists(pair, ignored) ? fmt::format("; did you mean {}?", pair.string()) : "");
+               exists(pair, ignored) ? fmt::format("; did you mean {}?", to_utf8(pair)) : "");
     }
     const Format* format = find_format(path);
     if (format == nullptr || format->open == nullptr ||
@@ -72,12 +72,12 @@ std::unique_ptr<ArrayWriter> create_array(const Path& path, const ArrayInfo& inf
     const Format* format = find_format(path);
     require(format != nullptr && format->create != nullptr,
             "{}: its extension is not one that can be written: use {}, or end a folder's name in /",
-            path.string(), extensions_with(&Format::create));
-    require(element_count(info.shape) > 0, "{}: an array of {} is empty", path.string(),
+            to_utf8(path), extensions_with(&Format::create));
+    require(element_count(info.shape) > 0, "{}: an array of {} is empty", to_utf8(path),
             to_string(info.shape));
     for (const double size : info.voxel.value_or(std::array{1.0, 1.0, 1.0})) {
         require(size > 0 && std::isfinite(size), "{}: a voxel size must be above zero, not {}",
-                path.string(), size);
+                to_utf8(path), size);
     }
     return format->create(path, info);
 }

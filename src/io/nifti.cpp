@@ -32,7 +32,7 @@ Axes file_axes(const Path& path, const Shape& shape) {
     require(!sizes.empty() && sizes.size() <= 7 &&
                 std::ranges::max(sizes) <= std::numeric_limits<short>::max(),
             "{}: NIfTI-1 holds 1 to 7 axes of at most 32767 elements, not {}: use .npy or .cfl",
-            path.string(), to_string(shape));
+            to_utf8(path), to_string(shape));
     return axes;
 }
 
@@ -94,8 +94,9 @@ public:
     NiftiWriter(const Path& path, const ArrayInfo& info)
         : FileWriter(path, info), axes_(file_axes(path, info.shape)), file_(path) {
         // Images hardly compress, so the fastest level loses little.
-        const bool gzip = lower_case(path.extension().string()) == ".gz";
-        stream_.reset(znzopen(file_.draft().string().c_str(), gzip ? "wb1" : "wb", gzip ? 1 : 0));
+        const bool gzip = lower_case(to_utf8(path.extension())) == ".gz";
+        const std::string narrow = file_.draft().string(); // znz takes no wide names.
+        stream_.reset(znzopen(narrow.c_str(), gzip ? "wb1" : "wb", gzip ? 1 : 0));
         if (!stream_) {
             fail_to_write(path, system_cause());
         }

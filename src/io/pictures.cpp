@@ -121,8 +121,8 @@ private:
 
     void decode(std::size_t file) {
         Picture next(files_[file]);
-        require_alike(path(), files_[file].filename().string(), {next.shape()},
-                      files_.front().filename().string(), {picture_.shape()});
+        require_alike(path(), to_utf8(files_[file].filename()), {next.shape()},
+                      to_utf8(files_.front().filename()), {picture_.shape()});
         if (channels_ == 1 && !next.is_grey()) {
             refuse(files_[file], "it is in colour, but the folder's first picture is grey");
         }
@@ -152,7 +152,7 @@ std::unique_ptr<ArrayReader> open_files(const Path& path, Shape shape, std::vect
 bool is_picture_name(const Path& path) {
     const Format* format = find_format(path);
     return format != nullptr && format->open == open_picture &&
-           !path.filename().string().starts_with('.');
+           !to_utf8(path.filename()).starts_with('.');
 }
 
 std::unique_ptr<ArrayReader> open_picture(const Path& path) { return open_files(path, {}, {path}); }
@@ -161,7 +161,7 @@ std::unique_ptr<ArrayReader> open_pictures(const Path& folder, std::vector<Path>
     for (const Path& file : files) {
         if (file.extension() != files.front().extension()) {
             refuse(folder, "{} and {} are of different formats; keep only the frames in the folder",
-                   files.front().filename().string(), file.filename().string());
+                   to_utf8(files.front().filename()), to_utf8(file.filename()));
         }
     }
     const Shape stack{files.size()};

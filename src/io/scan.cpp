@@ -40,7 +40,7 @@ void require_one_series(const Path& folder) {
     const std::vector<Path> files = folder_files(folder);
     std::map<std::string, Path> series;
     for (const Path& file : files) {
-        std::string name = lower_case(file.stem().string());
+        std::string name = lower_case(to_utf8(file.stem()));
         std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
         series.emplace(name, file.filename());
     }
@@ -48,7 +48,7 @@ void require_one_series(const Path& folder) {
         refuse(folder,
                "it holds {} series of files, such as {} and {}; give the projections a folder of "
                "their own, and names that differ only in their numbers",
-               series.size(), series.begin()->second.string(), series.rbegin()->second.string());
+               series.size(), to_utf8(series.begin()->second), to_utf8(series.rbegin()->second));
     }
 }
 

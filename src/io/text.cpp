@@ -16,8 +16,7 @@ std::string from_utf16(const Path& path, std::string_view bytes, bool big_endian
         units.push_back(static_cast<char16_t>(byte(i + high) * 256 + byte(i + 1 - high)));
     }
     try {
-        const std::u8string text = Path(units).u8string(); // The standard library's one converter.
-        return {text.begin(), text.end()};
+        return to_utf8(Path(units)); // The standard library's one converter.
     } catch (const std::system_error&) {
         refuse(path, "it is not valid UTF-16 text; save it as UTF-8");
     }

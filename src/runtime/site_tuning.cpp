@@ -65,7 +65,7 @@ Json read_document(const std::filesystem::path& file) {
         if (!entries.is_array() ||
             !std::all_of(entries.begin(), entries.end(), holds_only_integers)) {
             fail(ErrorCode::invalid_input, "{} is damaged (its values must be whole numbers): {}",
-                 file.string(), format.remedy);
+                 to_utf8(file), format.remedy);
         }
         return document;
     });
@@ -102,7 +102,7 @@ void update_site_tuning(const std::filesystem::path& file, const Device& device,
     std::error_code unresolved;
     const auto target = std::filesystem::weakly_canonical(file, unresolved);
     if (!replace_whole_file(unresolved ? file : target, to_text(document))) {
-        fail(ErrorCode::write_failure, "cannot write the tuning file {}", file.string());
+        fail(ErrorCode::write_failure, "cannot write the tuning file {}", to_utf8(file));
     }
 }
 

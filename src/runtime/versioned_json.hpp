@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/fail.hpp"
+#include "runtime/utf8.hpp"
 #include "runtime/whole_file.hpp"
 
 #include <nlohmann/json.hpp>
@@ -22,21 +23,21 @@ struct JsonFormat {
     auto read(const std::filesystem::path& path, Interpret interpret) const {
         const auto text = read_whole_file(path);
         if (!text) {
-            fail(ErrorCode::invalid_input, "{} is not a file that can be read", path.string());
+            fail(ErrorCode::invalid_input, "{} is not a file that can be read", to_utf8(path));
         }
         try {
             const Json document = Json::parse(*text, limit_depth(path));
             if (!document.is_object() || document.value("format", "") != name) {
-                fail(ErrorCode::invalid_input, "{} is not a {} file", path.string(), name);
+                fail(ErrorCode::invalid_input, "{} is not a {} file", to_utf8(path), name);
             }
             if (const Json& found = document.at("format_version"); found != version) {
                 fail(ErrorCode::invalid_input,
                      "{} has format version {} and this release reads {}: update ReconCL",
-                     path.string(), found.dump(), version);
+                     to_utf8(path), found.dump(), version);
             }
             return interpret(document);
         } catch (const Json::exception& error) {
-            fail(ErrorCode::invalid_input, "{} is damaged ({}): {}", path.string(), error.what(),
+            fail(ErrorCode::invalid_input, "{} is damaged ({}): {}", to_utf8(path), error.what(),
                  remedy);
         }
     }
@@ -46,7 +47,7 @@ private:
     [[nodiscard]] Json::parser_callback_t limit_depth(const std::filesystem::path& path) const {
         return [this, &path](int depth, Json::parse_event_t, Json&) {
             if (depth > 32) {
-                fail(ErrorCode::invalid_input, "{} is not a {} file", path.string(), name);
+                fail(ErrorCode::invalid_input, "{} is not a {} file", to_utf8(path), name);
             }
             return true;
         };

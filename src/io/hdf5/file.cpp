@@ -14,7 +14,7 @@ namespace {
 Id open_file(const Path& path) {
     const InputFile readable(path);
     const Access access;
-    Id file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    Id file(H5Fopen(to_utf8(path).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     if (file < 0) {
         refuse(path, "it is not a whole HDF5 file, or is still being written ({})", last_error());
     }

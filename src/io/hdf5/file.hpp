@@ -20,7 +20,9 @@ public:
     /// A dataset's text attribute in lower case, or nothing.
     [[nodiscard]] std::string text(const std::string& name, const char* attribute) const;
     /// How messages name a dataset: "scan.h5:/exchange/data".
-    [[nodiscard]] Path label(const std::string& name) const { return Path(path_) += ":" + name; }
+    [[nodiscard]] Path label(const std::string& name) const {
+        return Path(path_) += path_from_utf8(":" + name);
+    }
 
     // For a caller that holds an Access.
     [[nodiscard]] hid_t id() const { return file_; }

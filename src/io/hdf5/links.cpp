@@ -11,13 +11,14 @@ namespace {
 
 /// The text from a function that gives its length when it has no room.
 template <class Get> std::string text_from(Get get) {
-    std::string text(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+    std::string text(std::max<std::ptrdiff_t>(get(nullptr, 0), 0), '\0');
     get(text.data(), text.size() + 1);
     return text;
 }
 
 Path file_of(hid_t object) {
-    return text_from([=](char* text, std::size_t room) { return H5Fget_name(object, text, room); });
+    return path_from_utf8(
+        text_from([=](char* text, std::size_t room) { return H5Fget_name(object, text, room); }));
 }
 
 /// Looks where HDF5 does. A source that is nowhere keeps its name.
@@ -46,7 +47,7 @@ std::set<Path> sources_of(hid_t dataset) {
             return H5Pget_virtual_filename(creation, i, text, room);
         });
         if (name != "." && name.find('%') == std::string::npos) {
-            sources.insert(located(name, folder));
+            sources.insert(located(path_from_utf8(name), folder));
         }
     }
     return sources;
@@ -61,7 +62,7 @@ void require_sources(const Path& label, hid_t dataset) {
     for (const Path& source : sources_of(dataset)) {
         if (std::error_code error; !exists(source, error)) {
             refuse(label, "some of its data are in {}, which is missing; put it beside this file",
-                   source.string());
+                   to_utf8(source));
         }
     }
 }
@@ -85,7 +86,7 @@ std::vector<Path> hdf5_files(const Path& path) {
         return {};
     }
     const hdf5::Access access;
-    const hdf5::Id file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    const hdf5::Id file(H5Fopen(to_utf8(path).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     std::set<Path> files;
     for (const std::string& name : hdf5::link_names(file)) {
         if (const hdf5::Id object(H5Oopen(file, name.c_str(), H5P_DEFAULT)); object >= 0) {

@@ -20,7 +20,7 @@ haddr_t lay_out(const OutputFile& output, const ArrayInfo& info) {
         return result;
     };
     const Id file(checked(
-        H5Fcreate(output.draft().string().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)));
+        H5Fcreate(to_utf8(output.draft()).c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)));
     const Id links(H5Pcreate(H5P_LINK_CREATE));
     H5Pset_create_intermediate_group(links, 1);
     const Id creation(H5Pcreate(H5P_DATASET_CREATE));

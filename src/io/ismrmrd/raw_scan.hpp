@@ -39,7 +39,7 @@ struct RawScan {
 
     void warn(std::string_view message) const {
         if (log) {
-            log(LogLevel::warning, fmt::format("{}: {}", path.string(), message));
+            log(LogLevel::warning, fmt::format("{}: {}", to_utf8(path), message));
         }
     }
 };

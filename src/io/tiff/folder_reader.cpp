@@ -10,7 +10,7 @@ namespace {
 /// Sorts as people do: numbers by value, and letters without regard to case.
 std::string natural_key(const Path& file) {
     constexpr std::size_t widest_number = 32;
-    const std::string name = lower_case(file.stem().string());
+    const std::string name = lower_case(to_utf8(file.stem()));
     std::string key;
     for (std::size_t first = 0; first < name.size();) {
         const std::size_t stop = std::min(name.find_first_not_of("0123456789", first), name.size());
@@ -38,8 +38,8 @@ public:
 
 private:
     void check(const Path& file, const TiffPages& pages) const {
-        require_alike(path(), file.filename().string(), pages.info(),
-                      files_.front().filename().string(), frame_);
+        require_alike(path(), to_utf8(file.filename()), pages.info(),
+                      to_utf8(files_.front().filename()), frame_);
     }
 
     void read_numbers(Range frames, Range rows, std::span<float> block) override {
@@ -57,7 +57,7 @@ private:
 } // namespace
 
 bool is_frame_name(const Path& path) {
-    const std::string name = lower_case(path.filename().string());
+    const std::string name = lower_case(to_utf8(path.filename()));
     return !name.starts_with('.') && (name.ends_with(".tif") || name.ends_with(".tiff"));
 }
 

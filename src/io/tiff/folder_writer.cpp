@@ -14,7 +14,7 @@ Path slice_name(std::size_t frame) { return fmt::format("{}{:05}.tif", slice_pre
 
 bool is_own_slice(const Path& file) {
     std::error_code error;
-    if (!file.filename().string().starts_with(slice_prefix) || !is_regular_file(file, error)) {
+    if (!to_utf8(file.filename()).starts_with(slice_prefix) || !is_regular_file(file, error)) {
         return false;
     }
     const TiffHandle tiff(file, "rm");
@@ -67,7 +67,7 @@ private:
             require(is_own_slice(file),
                     "{} holds {}, which ReconCL did not write and which would pass for a slice; "
                     "choose another folder",
-                    name_.string(), file.filename().string());
+                    to_utf8(name_), to_utf8(file.filename()));
         }
         return files;
     }

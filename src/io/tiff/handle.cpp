@@ -25,7 +25,11 @@ TiffHandle::TiffHandle(const Path& path, const char* mode) {
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
-    tiff_.reset(TIFFOpenExt(path.string().c_str(), mode, options.get()));
+#ifdef _WIN32
+    tiff_.reset(TIFFOpenWExt(path.c_str(), mode, options.get()));
+#else
+    tiff_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
+#endif
 }
 
 } // namespace reconcl::io

@@ -17,7 +17,7 @@ struct Cublas : SharedLibrary {
 };
 
 const Cublas& cublas() {
-    static const Cublas loaded{SharedLibrary(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR))};
+    static const Cublas loaded{SharedLibrary(cublas_file(toolkit_release()))};
     return loaded;
 }
 

@@ -15,15 +15,12 @@ std::string versions() {
     int major = 0;
     int minor = 0;
     nvrtc().nvrtcVersion(&major, &minor);
-    if (version / 1000 < major) {
-        fail(ErrorCode::device_failure, "this build needs a driver for CUDA {}, not {}", major,
-             version / 1000);
-    }
     return fmt::format("{}.{}, NVRTC {}.{}", version / 1000, version % 1000 / 10, major, minor);
 }
 
 Device describe(int ordinal) {
     constexpr std::string_view activity = "describing a device";
+    const int release = toolkit_release();
     CUdevice device = 0;
     check(driver().cuDeviceGet(&device, ordinal), activity);
     std::array<char, 256> name{};
@@ -32,7 +29,7 @@ Device describe(int ordinal) {
     check(driver().cuDeviceTotalMem(&memory, device), activity);
     if (!nearest_target(architecture_of(device))) {
         fail(ErrorCode::device_failure, "{} is too old for CUDA {}: use it through OpenCL",
-             name.data(), CUDA_VERSION / 1000);
+             name.data(), release);
     }
 
     const auto count = [&](CUdevice_attribute which) {
@@ -54,7 +51,7 @@ Device describe(int ordinal) {
 }
 
 int device_count() {
-    if (!SharedLibrary::is_installed(Driver::file)) {
+    if (!SharedLibrary::is_installed(driver_file())) {
         return 0;
     }
     const CUresult started = driver().cuInit(0);

@@ -9,8 +9,6 @@
 namespace reconcl::detail::cuda {
 
 struct Driver : SharedLibrary {
-    static constexpr const char* file = "libcuda.so.1";
-
     RECONCL_ENTRY(cuInit);
     RECONCL_ENTRY(cuDriverGetVersion);
     RECONCL_ENTRY(cuGetErrorName);
@@ -46,6 +44,9 @@ struct Driver : SharedLibrary {
 };
 
 [[nodiscard]] const Driver& driver();
+
+/// The major release whose NVRTC and cuBLAS to load: this build's, unless the driver is older.
+[[nodiscard]] int toolkit_release();
 
 /// Throws an Error that says what was going on, unless `result` is success.
 void check(CUresult result, std::string_view activity);

@@ -1,10 +1,9 @@
 #include "runtime/cuda/nvrtc.hpp"
 
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/cuda/driver.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/kernel_source.hpp"
-
-#include <cuda.h>
 
 #include <algorithm>
 #include <array>
@@ -49,7 +48,7 @@ private:
 } // namespace
 
 const Nvrtc& nvrtc() {
-    static const Nvrtc loaded{SharedLibrary(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000))};
+    static const Nvrtc loaded{SharedLibrary(nvrtc_file(toolkit_release()))};
     return loaded;
 }
 

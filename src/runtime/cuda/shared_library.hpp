@@ -5,6 +5,11 @@
 
 namespace reconcl::detail::cuda {
 
+/// The libraries' names on this system. `release` is a major release of CUDA.
+[[nodiscard]] std::string driver_file();
+[[nodiscard]] std::string nvrtc_file(int release);
+[[nodiscard]] std::string cublas_file(int release);
+
 /// Stays loaded until the process ends, as drivers expect.
 class SharedLibrary {
 public:
