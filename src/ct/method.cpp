@@ -5,7 +5,8 @@
 namespace reconcl::ct {
 namespace {
 
-constexpr Names<Method, 5> method_names{{{Method::fbp, "fbp"},
+constexpr Names<Method, 6> method_names{{{Method::fbp, "fbp"},
+                                         {Method::fourier, "fourier"},
                                          {Method::sirt, "sirt"},
                                          {Method::os_sart, "os-sart"},
                                          {Method::cgls, "cgls"},

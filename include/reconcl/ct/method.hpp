@@ -6,8 +6,8 @@
 
 namespace reconcl::ct {
 
-/// How a volume is found: by filtered back-projection, or by a method of iterative.hpp.
-enum class Method { fbp, sirt, os_sart, cgls, tv };
+/// How a volume is found: by the plan of fbp.hpp or fourier.hpp, or by a method of iterative.hpp.
+enum class Method { fbp, fourier, sirt, os_sart, cgls, tv };
 
 [[nodiscard]] RECONCL_API Method method_named(std::string_view name);
 [[nodiscard]] RECONCL_API std::string_view to_string(Method method);
