@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/ct_corrections.hpp"
 #include "cli/ct_inputs.hpp"
 #include "cli/ct_iterative.hpp"
 #include "cli/job.hpp"
@@ -12,8 +13,9 @@ namespace {
 
 ct::ReconstructOptions gather_options(const Arguments& arguments, const CtInputs& inputs) {
     const ct::Geometry& geometry = inputs.geometry;
-    const ct::Volume& volume = geometry.volume;
     ct::ReconstructOptions options;
+    options.corrections = gather_corrections(arguments, inputs);
+    const ct::Volume volume = ct::output_volume(geometry, options);
     options.method = ct::method_named(arguments.find("--method").value_or("fbp"));
     options.iterative = gather_iterative_options(arguments, options.method, geometry.view_count());
     options.fbp.filter = ct::filter_named(arguments.find("--filter").value_or("ramp"));
@@ -49,7 +51,6 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     job.record("voxel", std::vector(geometry.volume.voxel.begin(), geometry.volume.voxel.end()));
     job.record("beam", std::string(to_string(geometry.beam)));
     job.record("missing_degrees", report.coverage.missing_degrees);
-    job.record("repaired_pixels", report.repaired_pixels);
     job.record("slab_slices", report.slab_slices);
 
     const double needed = report.coverage.needed_degrees;
@@ -58,10 +59,7 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
             "the scan is missing {:.1f} of the {:.4g} degrees that it needs{}", missing, needed,
             missing > needed - 7 ? ": are its angles in radians?" : ", so edges will smear"));
     }
-    if (report.repaired_pixels > 0) {
-        job.warn(fmt::format("{} dead pixels were repaired from their neighbours",
-                             report.repaired_pixels));
-    }
+    record_corrections(job, options, report);
 }
 
 void run(const Arguments& arguments) {
@@ -75,7 +73,8 @@ void run(const Arguments& arguments) {
     const auto [slices, height, width] = ct::output_shape(geometry, options);
     const Shape shape = inputs.files.is_sinogram && slices == 1 ? Shape{height, width}
                                                                 : Shape{slices, height, width};
-    StackWriter& volume = job.create_output({.shape = shape, .voxel = geometry.volume.voxel});
+    StackWriter& volume =
+        job.create_output({.shape = shape, .voxel = ct::output_volume(geometry, options).voxel});
     record(job, options, ct::reconstruct(job.context(), inputs.scan, geometry, volume, options));
     job.finish();
 }
@@ -86,7 +85,7 @@ Command ct_recon_command() {
     return {.group = "ct",
             .name = "recon",
             .summary = "Reconstruct slices from projections",
-            .options = with_job_options(with_ct_input_options({
+            .options = with_job_options(with_ct_input_options(with_correction_options({
                 {"OUTPUT", "FILE", "The volume (z, y, x); the extension chooses the format", true},
                 {"--slices", "FIRST:STOP", "Only these slices"},
                 {"--roi", "X0:X1,Y0:Y1", "Only these voxels of each slice"},
@@ -97,7 +96,7 @@ Command ct_recon_command() {
                 {"--non-negative", "", "Keep sirt and os-sart from going below zero"},
                 {"--filter", "NAME", "ramp (default), shepp-logan, cosine, hamming or hann"},
                 {"--interpolation", "NAME", "linear (default) or nearest"},
-            })),
+            }))),
             .run = run};
 }
 

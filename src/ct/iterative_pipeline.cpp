@@ -5,7 +5,6 @@
 #include "ct/coverage.hpp"
 #include "ct/data_scale.hpp"
 #include "ct/model_warnings.hpp"
-#include "ct/scan_block.hpp"
 #include "ct/slice_rows.hpp"
 #include "runtime/integers.hpp"
 
@@ -30,13 +29,6 @@ struct Cut {
 Range own_rows(const Geometry& geometry, Range slices) {
     return {static_cast<std::size_t>(rows_of_slice(geometry, slices.first).lower),
             static_cast<std::size_t>(rows_of_slice(geometry, slices.stop - 1).upper) + 1};
-}
-
-/// One more row on each side, to repair dead ones from.
-Range rows_to_read(const Geometry& geometry, Range slices) {
-    const Range own = own_rows(geometry, slices);
-    return {own.first - std::min<std::size_t>(own.first, 1),
-            std::min(own.stop + 1, geometry.detector.rows)};
 }
 
 bool rows_are_slices(const Geometry& geometry) {
@@ -64,22 +56,22 @@ Cut in_blocks(const Geometry& geometry, Range slices, std::size_t slab, std::siz
     for (std::size_t first = slices.first; first < slices.stop; first += step) {
         cut.slabs.push_back({first, std::min(first + step, slices.stop)});
         cut.largest_input.rows =
-            std::max(cut.largest_input.rows, rows_to_read(geometry, cut.slabs.back()).size());
+            std::max(cut.largest_input.rows, own_rows(geometry, cut.slabs.back()).size());
     }
     return cut;
 }
 
-std::uint64_t memory_need(const Context& context, const Cut& cut,
+std::uint64_t memory_need(const Context& context, const PreparedScan& scan, const Cut& cut,
                           const ReconstructOptions& options) {
     const std::size_t sides = context.device().shares_host_memory ? 1 : 2;
-    return sides * (ScanBlock::memory_bytes(cut.largest_input) + cut.voxels() * sizeof(float)) +
-           Corrector::memory_bytes(cut.largest_input) +
+    const MemoryNeed input = ScanFeed::memory_need(context, scan, cut.largest_input, 1);
+    return sides * (input.staged + cut.voxels() * sizeof(float)) + input.device +
            (cut.picks_rows ? cut.pixels() * sizeof(float) : 0) +
            IterativeReconstructor::memory_bytes(cut.problem, options.method, options.iterative);
 }
 
-Cut plan_cut(const Context& context, const Geometry& geometry, Range slices,
-             const ReconstructOptions& options) {
+Cut plan_cut(const Context& context, const PreparedScan& scan, const Geometry& geometry,
+             Range slices, const ReconstructOptions& options) {
     const DeviceLimits& limits = context.limits();
     const bool independent = has_independent_slices(geometry);
     Cut cut = whole(geometry);
@@ -88,14 +80,14 @@ Cut plan_cut(const Context& context, const Geometry& geometry, Range slices,
         cut = in_blocks(geometry, slices, slab,
                         options.method == Method::cgls ? 1 : std::min<std::size_t>(slab, 8));
         const std::uint64_t budget = limits.memory_bytes / 2;
-        if (memory_need(context, cut, options) <=
+        if (memory_need(context, scan, cut, options) <=
                 (options.memory_bytes != 0 ? std::min(options.memory_bytes, budget) : budget) &&
-            std::max(ScanBlock::memory_bytes(cut.largest_input), cut.voxels() * sizeof(float)) <=
-                limits.buffer_bytes) {
+            std::max(ScanFeed::memory_need(context, scan, cut.largest_input, 1).largest_array,
+                     cut.voxels() * sizeof(float)) <= limits.buffer_bytes) {
             return cut;
         }
     }
-    const std::uint64_t need = memory_need(context, cut, options);
+    const std::uint64_t need = memory_need(context, scan, cut, options);
     const bool budgeted = options.memory_bytes != 0 && need > options.memory_bytes;
     require(!budgeted && need <= limits.memory_bytes,
             "{} needs {}M of memory for {}, which is more than the {}: use larger voxels or fewer "
@@ -107,23 +99,22 @@ Cut plan_cut(const Context& context, const Geometry& geometry, Range slices,
 }
 
 /// From whole frames, so that neither the slabs nor the choice of slices changes it.
-double data_scale_of(const Context& context, const Scan& scan, const Geometry& geometry) {
+double data_scale_of(const Context& context, const PreparedScan& scan, const Geometry& geometry) {
     const StackShape one_view{1, geometry.detector.rows, geometry.detector.columns};
-    ScanBlock block(context, scan, one_view);
-    Corrector corrector(context, one_view);
+    ScanFeed feed(context, scan, one_view, 1);
     return measure_data_scale(context, geometry.view_count(), [&](std::size_t view) {
-        block.read(std::array{Range{view, view + 1}}, {0, one_view.rows});
-        return block.line_integrals(corrector);
+        feed.read(0, {view, view + 1}, {0, one_view.rows});
+        return feed.line_integrals(0).values;
     });
 }
 
 class Pipeline {
 public:
-    Pipeline(const Context& context, const Scan& scan, const ReconstructOptions& options, Cut cut,
-             Range slices, ReconstructReport& report)
+    Pipeline(const Context& context, const PreparedScan& scan, const ReconstructOptions& options,
+             Cut cut, Range slices, ReconstructReport& report)
         : context_(context), options_(options), report_(report), cut_(std::move(cut)),
           slices_(slices), solver_(context, cut_.problem, options.method, report.iterative),
-          input_(context, scan, cut_.largest_input), corrector_(context, cut_.largest_input),
+          input_(context, scan, cut_.largest_input, 1),
           volume_(context.allocate_staged<float>(cut_.voxels())) {
         if (cut_.picks_rows) {
             pick_rows_ = context.program("project/pick_rows.cl").kernel("pick_rows");
@@ -136,10 +127,8 @@ public:
     void run(StackWriter& writer) {
         report_progress(options_.progress, "reconstructing", 0);
         for (const Range slab : cut_.slabs) {
-            const Range rows = cut_.picks_rows ? rows_to_read(report_.geometry, slab)
-                                               : Range{0, cut_.largest_input.rows};
-            const View<const float> data =
-                read(rows, cut_.picks_rows ? own_rows(report_.geometry, slab) : rows);
+            const auto [data, rows] = read(cut_.picks_rows ? own_rows(report_.geometry, slab)
+                                                           : Range{0, cut_.largest_input.rows});
             for (std::size_t first = slab.first; first < slab.stop; first += cut_.block()) {
                 const Range block{first, std::min(first + cut_.block(), slab.stop)};
                 solve(cut_.picks_rows ? pick(data, rows, block) : data, block);
@@ -149,15 +138,15 @@ public:
     }
 
 private:
-    View<const float> read(Range rows, Range own) {
+    LineIntegrals read(Range own) {
         {
             const ScopedTimer timer(report_.seconds["read"]);
-            input_.read(std::array{Range{0, cut_.largest_input.frames}}, rows);
+            input_.read(0, {0, cut_.largest_input.frames}, own);
         }
         const ScopedTimer timer(report_.seconds["correct"]);
-        const View<const float> data = input_.line_integrals(corrector_);
-        report_.repaired_pixels += corrector_.repaired_pixels(
-            {std::max(own.first, rows_done_) - rows.first, own.stop - rows.first});
+        const LineIntegrals data = input_.line_integrals(0);
+        report_.repaired_pixels +=
+            input_.repaired_pixels({std::max(own.first, rows_done_), own.stop});
         rows_done_ = own.stop;
         return data;
     }
@@ -216,8 +205,7 @@ private:
     Cut cut_;
     Range slices_;
     IterativeReconstructor solver_;
-    ScanBlock input_;
-    Corrector corrector_;
+    ScanFeed input_;
     StagedArray<float> volume_;
     Kernel pick_rows_;
     Array<SliceRows> sources_;
@@ -227,7 +215,7 @@ private:
 
 } // namespace
 
-void reconstruct_iteratively(const Context& context, const Scan& scan, StackWriter& volume,
+void reconstruct_iteratively(const Context& context, const PreparedScan& scan, StackWriter& volume,
                              const ReconstructOptions& options, ReconstructReport& report) {
     const Geometry& geometry = report.geometry;
     const Range slices = options.slices.value_or(Range{0, geometry.volume.size[2]});
@@ -238,7 +226,7 @@ void reconstruct_iteratively(const Context& context, const Scan& scan, StackWrit
     }
     warn_of_poor_model(context, geometry, options.method);
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
-    Cut cut = plan_cut(context, geometry, slices, options);
+    Cut cut = plan_cut(context, scan, geometry, slices, options);
     if (options.method == Method::tv && !report.iterative.data_scale) {
         report.iterative.data_scale = data_scale_of(context, scan, geometry);
     }

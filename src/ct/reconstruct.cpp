@@ -1,36 +1,29 @@
 #include <reconcl/ct/reconstruct.hpp>
 
 #include "ct/iterative_pipeline.hpp"
-#include "ct/scan_block.hpp"
 #include "ct/slabs.hpp"
 #include "ct/slice_rows.hpp"
 #include "runtime/fail.hpp"
 
-#include <reconcl/ct/center.hpp>
-
 #include <future>
-#include <numeric>
 
 namespace reconcl::ct {
 namespace {
 
 class Pipeline {
 public:
-    Pipeline(const Context& context, const Scan& scan, const ReconstructOptions& options,
-             ReconstructReport& report)
-        : context_(context), report_(report), slabs_(plan_slabs(context, report.geometry, options)),
-          corrector_(context, slabs_.largest_input),
-          fbp_(context, report.geometry, options.fbp, slabs_.largest_output.frames,
-               slabs_.largest_input.frames),
+    Pipeline(const Context& context, const PreparedScan& scan, const SlabMethod& method,
+             const ReconstructOptions& options, ReconstructReport& report)
+        : context_(context), report_(report),
+          slabs_(plan_slabs(context, scan, method, report.geometry, options)),
+          feed_(context, scan, slabs_.largest_input, slabs_.input_buffers()),
+          plan_(method.plan(context, {slabs_.largest_output.frames, slabs_.largest_input.frames})),
           slice_size_(slabs_.largest_output.rows * slabs_.largest_output.columns) {
-        for (std::size_t i = 0; i < slabs_.input_buffers(); ++i) {
-            inputs_.emplace_back(context, scan, slabs_.largest_input);
-        }
         for (std::size_t i = 0; i < slabs_.output_buffers(); ++i) {
             outputs_.push_back(
                 context.allocate_staged<float>(slabs_.largest_output.frames * slice_size_));
         }
-        report.coverage = fbp_.coverage();
+        report.coverage = method.coverage();
         report.slab_slices = slabs_.largest_output.frames;
     }
 
@@ -75,32 +68,22 @@ private:
     std::future<void> start_reading(std::size_t step) {
         return std::async(std::launch::async, [this, step, &seconds = report_.seconds["read"]] {
             const ScopedTimer timer(seconds);
-            inputs_[step % inputs_.size()].read(std::array{views_of(step)},
-                                                slabs_.list[slab_of(step)].rows);
+            feed_.read(step % slabs_.input_buffers(), views_of(step),
+                       slabs_.list[slab_of(step)].rows);
         });
     }
 
     void compute(std::size_t step) {
         const auto& [slices, rows, new_rows] = slabs_.list[slab_of(step)];
-        View<const float> projections;
+        LineIntegrals projections;
         {
             const ScopedTimer timer(report_.seconds["correct"]);
-            projections = inputs_[step % inputs_.size()].line_integrals(corrector_);
-            report_.repaired_pixels += corrector_.repaired_pixels(
-                {new_rows.first - rows.first, new_rows.stop - rows.first});
+            projections = feed_.line_integrals(step % slabs_.input_buffers());
+            report_.repaired_pixels += feed_.repaired_pixels(new_rows);
         }
         const ScopedTimer timer(report_.seconds["reconstruct"]);
-        const View<float> slab = voxels_of(slab_of(step));
-        if (slabs_.batches.size() == 1) {
-            fbp_.run(projections, rows, slab, slices);
-        } else {
-            std::vector<std::size_t> views(views_of(step).size());
-            std::iota(views.begin(), views.end(), views_of(step).first);
-            if (views.front() == 0) {
-                context_.zero(slab);
-            }
-            fbp_.add(projections, views, rows, slab, slices);
-        }
+        plan_->run(projections.values, views_of(step), projections.rows, voxels_of(slab_of(step)),
+                   slices);
         context_.finish(); // The next read reuses this input.
     }
 
@@ -127,39 +110,44 @@ private:
     Context context_;
     ReconstructReport& report_;
     Slabs slabs_;
-    Corrector corrector_;
-    FilteredBackprojector fbp_;
+    ScanFeed feed_;
+    std::unique_ptr<SlabPlan> plan_;
     std::size_t slice_size_;
-    std::vector<ScanBlock> inputs_;
     std::vector<StagedArray<float>> outputs_;
 };
 
 } // namespace
 
+Volume output_volume(const Geometry& geometry, const ReconstructOptions& options) {
+    return corrected_geometry(geometry, options.corrections).volume;
+}
+
 StackShape output_shape(const Geometry& geometry, const ReconstructOptions& options) {
-    const Volume whole = with_defaults(geometry).volume;
+    const Volume whole = output_volume(geometry, options);
     const Range slices = options.slices.value_or(Range{0, whole.size[2]});
     check_slices(whole, slices);
-    return slab_shape(geometry, options.fbp.region, slices.size());
+    return slab_shape(corrected_geometry(geometry, options.corrections), options.fbp.region,
+                      slices.size());
 }
 
 ReconstructReport reconstruct(const Context& context, const Scan& scan, const Geometry& geometry,
                               StackWriter& volume, const ReconstructOptions& options) {
-    ReconstructReport report{.geometry = with_defaults(geometry)};
-    check_scan(scan, report.geometry);
+    ReconstructReport report;
     static_cast<void>(output_shape(geometry, options)); // It checks the options.
     report.iterative = with_defaults(options.iterative, options.method, geometry.view_count());
-    check_some_pixel_lives(scan);
+    const PreparedScan prepared(context, scan, geometry, options);
+    report.geometry = prepared.geometry();
     if (options.find_center) {
         const ScopedTimer timer(report.seconds["find_center"]);
-        report.geometry.detector.center_column = find_center(context, scan, geometry);
+        report.geometry.detector.center_column = prepared.find_center(context);
     }
     if (is_iterative(options.method)) {
-        reconstruct_iteratively(context, scan, volume, options, report);
+        reconstruct_iteratively(context, prepared, volume, options, report);
         return report;
     }
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
-    Pipeline pipeline(context, scan, options, report);
+    const auto method = make_slab_method(report.geometry, options);
+    Pipeline pipeline(context, prepared, *method, options, report);
     planning.reset();
     pipeline.run(volume, options.progress);
     return report;

@@ -14,7 +14,8 @@ void check_scan(const Scan& scan, const Geometry& geometry);
 /// Throws if every pixel is dead, as repair would then give a volume of zeros.
 void check_some_pixel_lives(const Scan& scan);
 
-/// Carries some rows of a scan from its readers to line integrals on the device.
+/// Carries some rows of a scan from its readers to line integrals on the device. Pipelines use it
+/// through the ScanFeed of prepared_scan.hpp.
 class ScanBlock {
 public:
     ScanBlock(const Context& context, const Scan& scan, StackShape largest);

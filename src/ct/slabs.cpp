@@ -1,6 +1,5 @@
 #include "ct/slabs.hpp"
 
-#include "ct/scan_block.hpp"
 #include "ct/slice_rows.hpp"
 #include "runtime/integers.hpp"
 
@@ -53,10 +52,8 @@ Slabs cut(const Geometry& geometry, const ReconstructOptions& options, const Row
     for (std::size_t first = all.first; first < all.stop; first += step.slices) {
         const Range slices{first, std::min(first + step.slices, all.stop)};
         const Range own = rows_for(slices);
-        const Range rows{own.first - std::min<std::size_t>(own.first, 1),
-                         std::min(own.stop + 1, geometry.detector.rows)};
-        slabs.list.push_back({slices, rows, rows_beyond(own, before)});
-        slabs.largest_input.rows = std::max(slabs.largest_input.rows, rows.size());
+        slabs.list.push_back({slices, own, rows_beyond(own, before)});
+        slabs.largest_input.rows = std::max(slabs.largest_input.rows, own.size());
         before = own;
     }
     for (std::size_t first = 0; first < views; first += step.views) {
@@ -71,27 +68,28 @@ struct Need {
 };
 
 /// Of the buffers that the host also sees.
-Need staging_need(const Context& context, const Slabs& slabs) {
+Need staging_need(const Context& context, const PreparedScan& scan, const Slabs& slabs) {
     const auto [slices, height, width] = slabs.largest_output;
-    const std::size_t input = ScanBlock::memory_bytes(slabs.largest_input);
+    const MemoryNeed input =
+        ScanFeed::memory_need(context, scan, slabs.largest_input, slabs.input_buffers());
     const std::size_t output = slices * height * width * sizeof(float);
     const std::size_t sides = context.device().shares_host_memory ? 1 : 2;
-    return {sides * (slabs.input_buffers() * input + slabs.output_buffers() * output),
-            std::max(input, output)};
+    return {sides * (input.staged + slabs.output_buffers() * output) + input.device,
+            std::max(input.largest_array, output)};
 }
 
-Need memory_need(const Context& context, const Geometry& geometry, const Slabs& slabs) {
-    const Need staging = staging_need(context, slabs);
-    const std::uint64_t plan = FilteredBackprojector::memory_bytes(
-        context, geometry, slabs.largest_output.frames, slabs.largest_input.frames);
-    return {staging.total + plan + Corrector::memory_bytes(slabs.largest_input),
-            std::max(staging.largest_array, plan)};
+Need memory_need(const Context& context, const PreparedScan& scan, const SlabMethod& method,
+                 const Slabs& slabs) {
+    const Need staging = staging_need(context, scan, slabs);
+    const std::uint64_t plan =
+        method.memory_bytes(context, {slabs.largest_output.frames, slabs.largest_input.frames});
+    return {staging.total + plan, std::max(staging.largest_array, plan)};
 }
 
 } // namespace
 
-Slabs plan_slabs(const Context& context, const Geometry& geometry,
-                 const ReconstructOptions& options) {
+Slabs plan_slabs(const Context& context, const PreparedScan& scan, const SlabMethod& method,
+                 const Geometry& geometry, const ReconstructOptions& options) {
     const DeviceLimits& limits = context.limits();
     const std::uint64_t budget = options.memory_bytes != 0
                                      ? std::min(options.memory_bytes, limits.memory_bytes / 4 * 3)
@@ -104,11 +102,12 @@ Slabs plan_slabs(const Context& context, const Geometry& geometry,
     for (const Step step : steps_to_try(geometry)) {
         slabs = cut(geometry, options, rows_for, step);
         // The first test is much the quicker.
-        if (fits(staging_need(context, slabs)) && fits(memory_need(context, geometry, slabs))) {
+        if (fits(staging_need(context, scan, slabs)) &&
+            fits(memory_need(context, scan, method, slabs))) {
             return slabs;
         }
     }
-    const std::uint64_t least = memory_need(context, geometry, slabs).total;
+    const std::uint64_t least = memory_need(context, scan, method, slabs).total;
     require(options.memory_bytes == 0 || least <= options.memory_bytes,
             "one slice of this scan needs {}M of memory, which is more than the budget",
             ceil_div(least, 1U << 20U));

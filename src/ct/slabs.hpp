@@ -1,6 +1,7 @@
 #pragma once
 
-#include <reconcl/ct/reconstruct.hpp>
+#include "ct/prepared_scan.hpp"
+#include "ct/slab_method.hpp"
 
 #include <vector>
 
@@ -8,7 +9,7 @@ namespace reconcl::ct {
 
 struct Slab {
     Range slices;
-    Range rows;     ///< What is read: the slices' rows, and one more each side to repair them from.
+    Range rows;     ///< That the slices depend on.
     Range new_rows; ///< The slices' rows that no earlier slab had.
 };
 
@@ -27,7 +28,8 @@ struct Slabs {
 };
 
 /// The largest useful slabs that fit the memory budget. `geometry` has its defaults filled in.
-[[nodiscard]] Slabs plan_slabs(const Context& context, const Geometry& geometry,
+[[nodiscard]] Slabs plan_slabs(const Context& context, const PreparedScan& scan,
+                               const SlabMethod& method, const Geometry& geometry,
                                const ReconstructOptions& options);
 
 } // namespace reconcl::ct

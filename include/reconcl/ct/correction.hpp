@@ -8,6 +8,9 @@
 
 namespace reconcl::ct {
 
+/// What is done to the projections of a scan beyond the flat field and the repair of dead pixels.
+struct Corrections {};
+
 /// Turns blocks (view, row, column) of counts into line integrals, in place:
 ///
 ///     p = -ln((counts - dark) / (flat - dark))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/ct/correction.hpp>
 #include <reconcl/ct/fbp.hpp>
 #include <reconcl/ct/iterative.hpp>
 #include <reconcl/ct/scan.hpp>
@@ -21,6 +22,7 @@ struct ReconstructOptions {
     /// half of the device's, unless one slice needs more.
     std::uint64_t memory_bytes = 0;
     Progress progress;
+    Corrections corrections;
 };
 
 struct ReconstructReport {
@@ -32,6 +34,10 @@ struct ReconstructReport {
     IterativeOptions iterative; ///< As used.
     std::size_t iterations_done = 0;
 };
+
+/// The volume that reconstruct() fills, of which `options` may choose a part.
+[[nodiscard]] RECONCL_API Volume output_volume(const Geometry& geometry,
+                                               const ReconstructOptions& options);
 
 /// The shape (z, y, x) of what reconstruct() writes.
 [[nodiscard]] RECONCL_API StackShape output_shape(const Geometry& geometry,

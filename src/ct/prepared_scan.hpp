@@ -1,0 +1,78 @@
+// The pipelines' only source of line integrals. Rows and shapes are those of the corrected
+// geometry, unless a comment says otherwise.
+#pragma once
+
+#include "ct/scan_block.hpp"
+
+#include <reconcl/ct/reconstruct.hpp>
+
+#include <vector>
+
+namespace reconcl::ct {
+
+/// The geometry of the line integrals that come out of the corrections, with its defaults.
+[[nodiscard]] Geometry corrected_geometry(const Geometry& geometry, const Corrections& corrections);
+
+/// A checked scan, and what its corrections must know of it as a whole. It is made once for a job
+/// and holds nothing on a device, as the threads of all devices share it.
+class PreparedScan {
+public:
+    PreparedScan(const Context& context, const Scan& scan, const Geometry& geometry,
+                 const ReconstructOptions& options);
+
+    [[nodiscard]] const Scan& scan() const { return scan_; }
+    [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+
+    /// The axis, as a column of geometry().
+    [[nodiscard]] double find_center(const Context& context) const;
+
+    /// The rows of the scan's own files that `wanted` are made from.
+    [[nodiscard]] Range rows_to_read(Range wanted) const;
+
+private:
+    Scan scan_;
+    Geometry geometry_;
+};
+
+/// Bytes of arrays.
+struct MemoryNeed {
+    std::uint64_t staged = 0; ///< On the device, and again on the host unless they share memory.
+    std::uint64_t device = 0;
+    std::uint64_t largest_array = 0;
+};
+
+struct LineIntegrals {
+    View<const float> values; ///< (view, row, column)
+    Range rows; ///< They include the wanted ones, and are the same whatever the views.
+};
+
+/// Brings blocks of a scan to one device. While it corrects the block in one buffer, another
+/// thread may read into another.
+class ScanFeed {
+public:
+    /// `largest` bounds the views and the wanted rows of a block. `scan` must outlive the feed.
+    ScanFeed(const Context& context, const PreparedScan& scan, StackShape largest,
+             std::size_t buffers);
+
+    [[nodiscard]] static MemoryNeed memory_need(const Context& context, const PreparedScan& scan,
+                                                StackShape largest, std::size_t buffers);
+
+    /// Uses only the host. It alone calls the scan's readers, so the feeds of a job take turns.
+    void read(std::size_t buffer, Range views, Range wanted);
+
+    /// Uploads and corrects a block. The result lasts until the next call, or until that buffer is
+    /// read into. Its wanted rows do not depend on how the scan was cut into blocks.
+    [[nodiscard]] LineIntegrals line_integrals(std::size_t buffer);
+
+    /// How many pixels were repaired in some wanted rows of the latest result.
+    [[nodiscard]] std::size_t repaired_pixels(Range rows) const;
+
+private:
+    const PreparedScan& scan_;
+    Corrector corrector_;
+    std::vector<ScanBlock> blocks_;
+    std::vector<Range> rows_; ///< Of each block.
+    Range latest_rows_;
+};
+
+} // namespace reconcl::ct

@@ -1,0 +1,69 @@
+#include "ct/slab_method.hpp"
+
+#include "ct/coverage.hpp"
+
+#include <numeric>
+
+namespace reconcl::ct {
+namespace {
+
+class FbpPlan final : public SlabPlan {
+public:
+    FbpPlan(const Context& context, const Geometry& geometry, const FbpOptions& options,
+            SlabSize size)
+        : context_(context), view_count_(geometry.view_count()),
+          fbp_(context, geometry, options, size.slices, size.views) {}
+
+    void run(View<const float> projections, Range views, Range rows, View<float> slab,
+             Range slices) override {
+        if (views.size() == view_count_) {
+            fbp_.run(projections, rows, slab, slices);
+            return;
+        }
+        if (views.first == 0) {
+            context_.zero(slab);
+        }
+        std::vector<std::size_t> batch(views.size());
+        std::iota(batch.begin(), batch.end(), views.first);
+        fbp_.add(projections, batch, rows, slab, slices);
+    }
+
+private:
+    Context context_;
+    std::size_t view_count_;
+    FilteredBackprojector fbp_;
+};
+
+class FbpMethod final : public SlabMethod {
+public:
+    FbpMethod(Geometry geometry, const FbpOptions& options)
+        : geometry_(std::move(geometry)), options_(options) {}
+
+    [[nodiscard]] ScanCoverage coverage() const override { return Coverage(geometry_).scan; }
+    [[nodiscard]] bool takes_batches() const override { return true; }
+    [[nodiscard]] std::size_t slab_multiple() const override {
+        return is_planar(geometry_) ? 8 : 16;
+    }
+
+    [[nodiscard]] std::uint64_t memory_bytes(const Context& context, SlabSize size) const override {
+        return FilteredBackprojector::memory_bytes(context, geometry_, size.slices, size.views);
+    }
+
+    [[nodiscard]] std::unique_ptr<SlabPlan> plan(const Context& context,
+                                                 SlabSize size) const override {
+        return std::make_unique<FbpPlan>(context, geometry_, options_, size);
+    }
+
+private:
+    Geometry geometry_;
+    FbpOptions options_;
+};
+
+} // namespace
+
+std::unique_ptr<SlabMethod> make_slab_method(const Geometry& geometry,
+                                             const ReconstructOptions& options) {
+    return std::make_unique<FbpMethod>(geometry, options.fbp);
+}
+
+} // namespace reconcl::ct
