@@ -5,11 +5,43 @@
 #include <reconcl/stack.hpp>
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 namespace reconcl::ct {
 
-/// What is done to the projections of a scan beyond the flat field and the repair of dead pixels.
-struct Corrections {};
+/// Phase retrieval for an object of one material (Paganin et al., J. Microsc. 206, 2002). The
+/// transmission is filtered by 1 / (1 + pi wavelength distance delta_over_beta f^2 / M), where f is
+/// the frequency at the object and M the geometry's magnification. Lengths are in metres, whatever
+/// the geometry's unit. The volume is still attenuation.
+struct Paganin {
+    double wavelength = 0;
+    double distance = 0; ///< From the object to the detector.
+    double pixel = 0;    ///< The pitch of the detector's columns, before any binning.
+    double delta_over_beta = 0;
+};
+
+/// The wavelength in metres of photons whose energy is in keV.
+[[nodiscard]] constexpr double wavelength_at(double kev) { return 1.2398419843320026e-9 / kev; }
+
+/// What is done to the projections of a scan beyond the flat field and the repair of dead pixels,
+/// in this order. By default nothing is.
+struct Corrections {
+    /// Replaces bright specks (zingers) of up to 2 x 2 pixels by the median around them.
+    bool outliers = false;
+    /// By what part of that median a speck must stand out, beyond the noise.
+    double outlier_threshold = 0.1;
+    /// Sums so many columns by so many rows of counts, from 1 to 64, and makes the voxels as much
+    /// larger. Slices and regions count the larger voxels.
+    std::size_t binning = 1;
+    /// Removes the errors of single detector pixels, which become rings.
+    bool rings = false;
+    /// The widest ring, in columns after binning, from 1 to 64.
+    std::size_t ring_width = 12;
+    std::optional<Paganin> paganin;
+    /// c1, c2, ...: a line integral p becomes c1 p + c2 p^2 + ..., with at most 8 terms.
+    std::vector<double> beam_hardening;
+};
 
 /// Turns blocks (view, row, column) of counts into line integrals, in place:
 ///
