@@ -21,8 +21,8 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-if(PROJECT_IS_TOP_LEVEL OR RECONCL_BUILD_IO)
-  enable_language(C) # For the C interface's tests, and because CMake finds HDF5 with it.
+if(RECONCL_BUILD_IO OR RECONCL_BUILD_TESTS OR RECONCL_BUILD_BENCH)
+  enable_language(C) # For the programs in C, and because CMake finds HDF5 with it.
 endif()
 if(RECONCL_INSTALL)
   include(GNUInstallDirs)

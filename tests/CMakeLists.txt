@@ -92,6 +92,11 @@ function(reconcl_has_test_modules result python)
 endfunction()
 find_program(RECONCL_TEST_PYTHON python3 VALIDATOR reconcl_has_test_modules)
 
+if(RECONCL_TEST_PYTHON)
+  add_test(NAME docs.quotes
+           COMMAND ${RECONCL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_quotes.py)
+endif()
+
 if(RECONCL_BUILD_IO AND RECONCL_TEST_PYTHON)
   file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
   foreach(script IN LISTS scripts)

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(scanner LANGUAGES C)
+
+find_package(reconcl CONFIG REQUIRED COMPONENTS core)
+add_executable(scanner main.c)
+target_link_libraries(scanner PRIVATE reconcl::reconcl $<$<BOOL:${UNIX}>:m>)
