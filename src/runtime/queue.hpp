@@ -7,6 +7,12 @@
 
 namespace reconcl::detail {
 
+/// Throws if `memory` was allocated by another context.
+inline void require_owner(const Backend& backend, Bytes memory) {
+    require(memory.buffer == nullptr || memory.buffer->belongs_to(backend),
+            "an array of one context was given to another");
+}
+
 /// What a context shares with its programs, kernels and arrays, which may outlive it.
 struct Queue {
     Device device;
@@ -21,11 +27,7 @@ struct Queue {
         }
     }
 
-    /// Throws if `memory` was allocated by another context.
-    void require_own(Bytes memory) const {
-        require(memory.buffer == nullptr || memory.buffer->belongs_to(*backend),
-                "an array of one context was given to another");
-    }
+    void require_own(Bytes memory) const { require_owner(*backend, memory); }
 };
 
 } // namespace reconcl::detail

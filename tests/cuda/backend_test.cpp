@@ -4,6 +4,9 @@
 #include "runtime/cuda/cuda.hpp"
 #include "support/support.hpp"
 
+#include <reconcl/interop/cuda.hpp>
+#include <reconcl/interop/opencl.hpp>
+
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -157,6 +160,110 @@ TEST_F(Cuda, MultipliesMatricesInCOrder) {
     EXPECT_THAT(product({true, 3, 2, 1, Form::conjugate_transpose}, std::vector<Complex>{i, 2, 3},
                         std::vector<Complex>{1, i}),
                 ElementsAre(-i, 1.0F, 2.0F, 2.0F * i, 3.0F, 3.0F * i));
+}
+
+/// A program with a non-blocking stream and eight floats of its own, on the second device.
+class HostProgram : public Cuda {
+protected:
+    void SetUp() override {
+        cuDevicePrimaryCtxRetain(&own, 1);
+        as_host([&] {
+            cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+            cuMemAlloc(&address, 8 * sizeof(float));
+        });
+        memory = reinterpret_cast<float*>(address); // NOLINT(performance-no-int-to-ptr)
+    }
+
+    void TearDown() override {
+        as_host([&] {
+            cuStreamSynchronize(stream);
+            cuMemFree(address);
+            cuStreamDestroy(stream);
+        });
+        cuDevicePrimaryCtxRelease(1);
+        Cuda::TearDown();
+    }
+
+    void as_host(const std::function<void()>& calls) const {
+        cuCtxPushCurrent(own);
+        calls();
+        CUcontext popped = nullptr;
+        cuCtxGetCurrent(&popped);
+        EXPECT_EQ(popped, own);
+        cuCtxPopCurrent(&popped);
+    }
+
+    CUcontext own = nullptr;
+    CUstream stream = nullptr;
+    CUdeviceptr address = 0;
+    float* memory = nullptr;
+};
+
+TEST_F(HostProgram, SharesItsStreamAndMemoryInOrderWithNoWait) {
+    const std::array<float, 4> sent{1, 2, 3, 4};
+    std::array<float, 8> received{};
+    as_host([&] { cuMemcpyHtoDAsync(address, sent.data(), sizeof(sent), stream); });
+    {
+        const Context context = cuda::adopt_stream(stream);
+        const auto input = cuda::adopt_pointer<const float>(context, memory, 4);
+        const auto output = cuda::adopt_pointer(context, memory + 4, 4);
+        context.copy(input, output);
+        context.zero(output.view().subview(1, 1));
+        EXPECT_EQ(cuda::location(context, output.view().subview(1, 1)), memory + 5);
+        EXPECT_EQ(cuda::handles(context).stream, stream);
+        EXPECT_EQ(cuda::handles(context).device, 1);
+        EXPECT_EQ(context.statistics().allocations, 0);
+    }
+    EXPECT_EQ(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+    as_host([&] {
+        cuMemcpyDtoHAsync(received.data(), address, sizeof(received), stream);
+        cuStreamSynchronize(stream);
+    });
+    EXPECT_THAT(received, ElementsAre(1, 2, 3, 4, 1, 0, 3, 4));
+}
+
+TEST_F(HostProgram, GetsLibrariesOnItsStreamAndKeepsItsCurrentContext) {
+    const Context context = cuda::adopt_stream(stream);
+    const auto numbers = cuda::adopt_pointer(context, reinterpret_cast<Complex*>(memory), 4);
+    const auto fft = context.backend().plan_fft({1, 4, 1});
+    context.upload(std::vector<Complex>{2, 3, 0, 0}, numbers);
+    std::vector<void*> seen;
+    driver.on_launch = [&](const mock::Launch& launch) {
+        seen.push_back(argument<void*>(launch, 0));
+    };
+    fft->run(numbers, detail::Direction::forward);
+    EXPECT_THAT(seen, ElementsAre(memory));
+    EXPECT_EQ(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+
+    const auto part = [&](std::size_t index) { return numbers.view().subview(index, 1).bytes(); };
+    context.backend().plan_gemm({.is_complex = true})->run(part(0), part(1), part(2));
+    EXPECT_THAT(context.download(numbers), ElementsAre(2.0F, 3.0F, 6.0F, 0.0F));
+    as_host([] { EXPECT_THAT(open(0).download(Array<int>()), IsEmpty()); });
+    as_host([&] { EXPECT_EQ(cuda::handles(cuda::adopt_stream(nullptr)).context, own); });
+}
+
+TEST_F(HostProgram, IsToldWhatCannotBeAdopted) {
+    const Context context = cuda::adopt_stream(stream);
+    const auto refuses = [](std::string_view words, const auto& call) {
+        return fails_with(ErrorCode::invalid_argument, words, [&] { std::ignore = call(); });
+    };
+    float on_host = 0;
+    EXPECT_TRUE(refuses("has no context", [] { return cuda::adopt_stream(nullptr); }));
+    EXPECT_TRUE(refuses("per-thread", [] { return cuda::adopt_stream(CU_STREAM_PER_THREAD); }));
+    EXPECT_TRUE(refuses("not CUDA", [&] { return cuda::adopt_pointer(context, &on_host, 1); }));
+    EXPECT_TRUE(refuses("too small", [&] { return cuda::adopt_pointer(context, memory + 1, 8); }));
+    EXPECT_TRUE(refuses("not aligned", [&] {
+        return cuda::adopt_pointer(context, reinterpret_cast<Complex*>(memory + 1), 1);
+    }));
+    EXPECT_TRUE(refuses("uses cuda", [&] { return opencl::handles(context); }));
+    for (const bool pools : {false, true}) {
+        driver.pools = pools;
+        EXPECT_TRUE(refuses("another", [&] { return cuda::adopt_pointer(open(0), memory, 8); }));
+        EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "overlap", [&] {
+            context.copy(cuda::adopt_pointer(context, memory, 4),
+                         cuda::adopt_pointer(context, memory + 3, 4));
+        }));
+    }
 }
 
 /// NVRTC folds a condition on constants, and fails to link the call if it is false.

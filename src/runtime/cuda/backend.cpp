@@ -24,7 +24,10 @@ private:
 
 class CudaBackend final : public Backend {
 public:
-    explicit CudaBackend(CUdevice device) : stream_(std::make_shared<Stream>(device)) {}
+    explicit CudaBackend(SharedStream stream) : stream_(std::move(stream)) {}
+
+    [[nodiscard]] const Stream& stream() const { return *stream_; }
+    [[nodiscard]] std::shared_ptr<Buffer> address_space() const { return address_space_; }
 
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
         return std::make_unique<CudaBuffer>(*this, stream_, bytes);
@@ -90,12 +93,25 @@ private:
 
     SharedStream stream_;
     std::shared_ptr<Blas> blas_;
+    std::shared_ptr<Buffer> address_space_ = std::make_shared<CudaBuffer>(*this);
 };
 
 } // namespace
 
 std::unique_ptr<Backend> open(const Device& device) {
-    return std::make_unique<CudaBackend>(static_cast<CUdevice>(device.handle - 1));
+    return open_on(std::make_shared<Stream>(static_cast<CUdevice>(device.handle - 1)));
+}
+
+std::unique_ptr<Backend> open_on(SharedStream stream) {
+    return std::make_unique<CudaBackend>(std::move(stream));
+}
+
+const Stream& stream_of(const Backend& backend) {
+    return dynamic_cast<const CudaBackend&>(backend).stream();
+}
+
+std::shared_ptr<Buffer> address_space_of(const Backend& backend) {
+    return dynamic_cast<const CudaBackend&>(backend).address_space();
 }
 
 } // namespace reconcl::detail::cuda

@@ -18,11 +18,25 @@ std::string versions() {
     return fmt::format("{}.{}, NVRTC {}.{}", version / 1000, version % 1000 / 10, major, minor);
 }
 
-Device describe(int ordinal) {
+int device_count() {
+    if (!SharedLibrary::is_installed(driver_file())) {
+        return 0;
+    }
+    const CUresult started = driver().cuInit(0);
+    if (started == CUDA_ERROR_NO_DEVICE || started == CUDA_ERROR_STUB_LIBRARY) {
+        return 0;
+    }
+    check(started, "starting");
+    int count = 0;
+    check(driver().cuDeviceGetCount(&count), "counting devices");
+    return count;
+}
+
+} // namespace
+
+Device describe(CUdevice device) {
     constexpr std::string_view activity = "describing a device";
     const int release = toolkit_release();
-    CUdevice device = 0;
-    check(driver().cuDeviceGet(&device, ordinal), activity);
     std::array<char, 256> name{};
     check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), activity);
     std::size_t memory = 0;
@@ -50,22 +64,6 @@ Device describe(int ordinal) {
             .handle = static_cast<std::uintptr_t>(device) + 1};
 }
 
-int device_count() {
-    if (!SharedLibrary::is_installed(driver_file())) {
-        return 0;
-    }
-    const CUresult started = driver().cuInit(0);
-    if (started == CUDA_ERROR_NO_DEVICE || started == CUDA_ERROR_STUB_LIBRARY) {
-        return 0;
-    }
-    check(started, "starting");
-    int count = 0;
-    check(driver().cuDeviceGetCount(&count), "counting devices");
-    return count;
-}
-
-} // namespace
-
 void append_devices(DeviceList& list) {
     int count = 0;
     try {
@@ -75,7 +73,9 @@ void append_devices(DeviceList& list) {
     }
     for (int ordinal = 0; ordinal < count; ++ordinal) {
         try {
-            list.devices.push_back(describe(ordinal));
+            CUdevice device = 0;
+            check(driver().cuDeviceGet(&device, ordinal), "finding a device");
+            list.devices.push_back(describe(device));
         } catch (const Error& error) {
             list.problems.push_back(fmt::format("CUDA device {}: {}", ordinal, error.what()));
         }

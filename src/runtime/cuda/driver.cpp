@@ -51,8 +51,6 @@ int architecture_of(CUdevice device) {
 Stream::Stream(CUdevice device) : device_(device) {
     check(driver().cuDevicePrimaryCtxRetain(&context_, device), "opening the device");
     try {
-        // VkFFT uploads its tables and constants on the default stream, with which only a stream
-        // of this kind keeps order.
         call("creating a stream", driver().cuStreamCreate, &handle_, CU_STREAM_DEFAULT);
     } catch (...) {
         driver().cuDevicePrimaryCtxRelease(device_);
@@ -60,9 +58,20 @@ Stream::Stream(CUdevice device) : device_(device) {
     }
 }
 
+Stream::Stream(CUstream adopted) : handle_(adopted), is_adopted_(true) {
+    const CUresult result = driver().cuStreamGetCtx(handle_, &context_);
+    require(result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_NOT_INITIALIZED,
+            "the CUDA stream has no context: create a stream, or call cudaSetDevice before "
+            "adopting the default one");
+    check(result, "adopting a stream");
+    call("adopting a stream", driver().cuCtxGetDevice, &device_);
+}
+
 Stream::~Stream() {
-    release([&] { driver().cuStreamDestroy(handle_); });
-    driver().cuDevicePrimaryCtxRelease(device_);
+    if (!is_adopted_) {
+        release([&] { driver().cuStreamDestroy(handle_); });
+        driver().cuDevicePrimaryCtxRelease(device_);
+    }
 }
 
 Stream::Current::~Current() {
@@ -78,7 +87,9 @@ CudaBuffer::CudaBuffer(const Backend& owner, SharedStream stream, std::size_t by
 }
 
 CudaBuffer::~CudaBuffer() {
-    stream_->release([&] { driver().cuMemFree(address_); });
+    if (stream_) {
+        stream_->release([&] { driver().cuMemFree(address_); });
+    }
 }
 
 } // namespace reconcl::detail::cuda

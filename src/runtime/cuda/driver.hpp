@@ -21,10 +21,13 @@ struct Driver : SharedLibrary {
     RECONCL_ENTRY(cuDevicePrimaryCtxRelease);
     RECONCL_ENTRY(cuCtxPushCurrent);
     RECONCL_ENTRY(cuCtxPopCurrent);
+    RECONCL_ENTRY(cuCtxGetDevice);
     RECONCL_ENTRY(cuCtxSynchronize);
     RECONCL_ENTRY(cuStreamCreate);
     RECONCL_ENTRY(cuStreamDestroy);
+    RECONCL_ENTRY(cuStreamGetCtx);
     RECONCL_ENTRY(cuStreamSynchronize);
+    RECONCL_ENTRY(cuPointerGetAttributes);
     RECONCL_ENTRY(cuMemAlloc);
     RECONCL_ENTRY(cuMemFree);
     RECONCL_ENTRY(cuMemAllocHost);
@@ -55,15 +58,21 @@ void check(CUresult result, std::string_view activity);
 /// 90 for compute capability 9.0.
 [[nodiscard]] int architecture_of(CUdevice device);
 
-/// One stream in a device's primary context, which the host program's own CUDA code shares.
+/// Throws if the library cannot use the device.
+[[nodiscard]] Device describe(CUdevice device);
+
 class Stream {
 public:
+    /// A new one in the device's primary context, which the host program's own CUDA code shares.
     explicit Stream(CUdevice device);
+    /// One that the host program owns, with its context.
+    explicit Stream(CUstream adopted);
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
     ~Stream();
 
     [[nodiscard]] CUdevice device() const { return device_; }
+    [[nodiscard]] CUcontext context() const { return context_; }
     [[nodiscard]] CUstream handle() const { return handle_; }
 
     /// Runs `calls` with the context current, and then restores the thread's own.
@@ -98,9 +107,10 @@ private:
         CUresult pushed;
     };
 
-    CUdevice device_;
+    CUdevice device_ = 0;
     CUcontext context_ = nullptr;
     CUstream handle_ = nullptr;
+    bool is_adopted_ = false;
 };
 
 using SharedStream = std::shared_ptr<const Stream>;
@@ -108,6 +118,8 @@ using SharedStream = std::shared_ptr<const Stream>;
 class CudaBuffer final : public Buffer {
 public:
     CudaBuffer(const Backend& owner, SharedStream stream, std::size_t bytes);
+    /// The whole address space, in which an offset is an address. It owns nothing.
+    explicit CudaBuffer(const Backend& owner) : Buffer(owner) {}
     CudaBuffer(const CudaBuffer&) = delete;
     CudaBuffer& operator=(const CudaBuffer&) = delete;
     ~CudaBuffer() override;
@@ -130,6 +142,11 @@ inline CUdeviceptr address_of(Bytes bytes) {
 template <class T = void> T* as_pointer(CUdeviceptr address) {
     return reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
 }
+
+[[nodiscard]] std::unique_ptr<Backend> open_on(SharedStream stream);
+[[nodiscard]] const Stream& stream_of(const Backend& backend);
+/// The one Buffer in which all adopted pointers lie, so that overlaps among them are seen.
+[[nodiscard]] std::shared_ptr<Buffer> address_space_of(const Backend& backend);
 
 [[nodiscard]] std::unique_ptr<Module> load_module(SharedStream stream, std::string image);
 [[nodiscard]] std::unique_ptr<AxisFft> plan_vkfft(SharedStream stream, AxisLayout layout);

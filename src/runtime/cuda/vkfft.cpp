@@ -26,11 +26,21 @@ cudaError_t deallocate(void* pointer) {
     return as_runtime_result(driver().cuMemFree(reinterpret_cast<CUdeviceptr>(pointer)));
 }
 
+/// VkFFT copies on the default stream, with which a non-blocking stream keeps no order. It does so
+/// while it plans, and between launches only if a grid is past CUDA's limits.
+CUresult copy_in_order(CUdeviceptr destination, const void* source, std::size_t bytes) {
+    CUresult result = driver().cuCtxSynchronize();
+    if (result == CUDA_SUCCESS) {
+        result = driver().cuMemcpyHtoD(destination, source, bytes);
+    }
+    return result == CUDA_SUCCESS ? driver().cuCtxSynchronize() : result;
+}
+
 cudaError_t upload(void* destination, const void* source, std::size_t bytes, cudaMemcpyKind kind) {
     return kind != cudaMemcpyHostToDevice
                ? cudaErrorNotSupported
-               : as_runtime_result(driver().cuMemcpyHtoD(reinterpret_cast<CUdeviceptr>(destination),
-                                                         source, bytes));
+               : as_runtime_result(
+                     copy_in_order(reinterpret_cast<CUdeviceptr>(destination), source, bytes));
 }
 
 } // namespace
@@ -50,7 +60,7 @@ cudaError_t upload(void* destination, const void* source, std::size_t bytes, cud
 #define cuDeviceGetAttribute CUDA::driver().cuDeviceGetAttribute
 #define cuFuncSetAttribute CUDA::driver().cuFuncSetAttribute
 #define cuLaunchKernel CUDA::driver().cuLaunchKernel
-#define cuMemcpyHtoD_v2 CUDA::driver().cuMemcpyHtoD_v2
+#define cuMemcpyHtoD_v2 CUDA::copy_in_order
 #define cuModuleGetFunction CUDA::driver().cuModuleGetFunction
 #define cuModuleGetGlobal_v2 CUDA::driver().cuModuleGetGlobal_v2
 #define cuModuleLoadDataEx CUDA::driver().cuModuleLoadDataEx

@@ -3,6 +3,8 @@
 #include "runtime/opencl/compute.hpp"
 #include "runtime/opencl/opencl.hpp"
 
+#include <map>
+
 namespace reconcl::detail::opencl {
 namespace {
 
@@ -51,14 +53,34 @@ private:
     compute::command_queue queue_;
 };
 
+/// Who made a queue.
+enum class Owner { library, host_program };
+
 class ClBackend final : public Backend {
 public:
-    ClBackend(const compute::device& device, bool shares_host_memory)
-        : context_(device), queue_(context_, device), shares_host_memory_(shares_host_memory) {}
+    ClBackend(const compute::command_queue& queue, const Device& device, Owner owner)
+        : context_(queue.get_context()), queue_(queue), owner_(owner),
+          shares_host_memory_(device.shares_host_memory) {}
     ClBackend(const ClBackend&) = delete;
     ClBackend& operator=(const ClBackend&) = delete;
-    // Work that is still running when the process exits crashes some drivers.
-    ~ClBackend() override { clFinish(queue_); }
+    ~ClBackend() override {
+        // Work that is still running when the process exits crashes some drivers. The host
+        // program sees to its own queue.
+        if (owner_ == Owner::library) {
+            clFinish(queue_);
+        }
+    }
+
+    [[nodiscard]] const compute::command_queue& queue() const { return queue_; }
+
+    std::shared_ptr<Buffer> buffer_for(cl_mem memory) {
+        std::erase_if(adopted_, [](const auto& entry) { return entry.second.expired(); });
+        std::shared_ptr<Buffer> buffer = adopted_[memory].lock();
+        if (!buffer) {
+            adopted_[memory] = buffer = std::make_shared<ClBuffer>(*this, compute::buffer(memory));
+        }
+        return buffer;
+    }
 
     std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
         return std::make_unique<ClBuffer>(*this, create_buffer(bytes));
@@ -168,7 +190,9 @@ private:
     Clblast clblast_;
     compute::context context_;
     compute::command_queue queue_;
+    Owner owner_;
     bool shares_host_memory_;
+    std::map<cl_mem, std::weak_ptr<Buffer>> adopted_;
 };
 
 } // namespace
@@ -177,8 +201,21 @@ std::unique_ptr<Backend> open(const Device& device) {
     return while_doing("opening " + device.name, [&] {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle is an opaque driver pointer
         const compute::device opened(reinterpret_cast<cl_device_id>(device.handle));
-        return std::make_unique<ClBackend>(opened, device.shares_host_memory);
+        return std::make_unique<ClBackend>(compute::command_queue(compute::context(opened), opened),
+                                           device, Owner::library);
     });
+}
+
+std::unique_ptr<Backend> open_on(const compute::command_queue& queue, const Device& device) {
+    return std::make_unique<ClBackend>(queue, device, Owner::host_program);
+}
+
+const compute::command_queue& queue_of(const Backend& backend) {
+    return dynamic_cast<const ClBackend&>(backend).queue();
+}
+
+std::shared_ptr<Buffer> buffer_for(Backend& backend, cl_mem memory) {
+    return dynamic_cast<ClBackend&>(backend).buffer_for(memory);
 }
 
 } // namespace reconcl::detail::opencl

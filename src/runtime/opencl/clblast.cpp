@@ -3,14 +3,16 @@
 #include <clblast.h>
 
 #include <array>
-#include <atomic>
 #include <limits>
+#include <mutex>
 
 namespace reconcl::detail::opencl {
 namespace {
 
-/// The contexts with programs in CLBlast's own process-wide cache.
-std::atomic<int> cache_users{0};
+/// The contexts with programs in CLBlast's own process-wide cache. CLBlast looks for an entry and
+/// stores it in two steps, so whatever fills or clears the cache holds the lock.
+int cache_users = 0;
+std::mutex cache_lock;
 
 constexpr std::string_view activity = "multiplying matrices with CLBlast";
 
@@ -90,12 +92,17 @@ private:
 } // namespace
 
 Clblast::~Clblast() {
-    if (in_use_ && --cache_users == 0) {
+    if (!in_use_) {
+        return;
+    }
+    const std::scoped_lock lock(cache_lock);
+    if (--cache_users == 0) {
         clblast::ClearCache();
     }
 }
 
 std::unique_ptr<Gemm> Clblast::plan(const compute::command_queue& queue, const GemmLayout& layout) {
+    const std::scoped_lock lock(cache_lock);
     if (!std::exchange(in_use_, true)) {
         ++cache_users;
     }

@@ -42,6 +42,16 @@ inline const compute::buffer& memory_of(Bytes bytes) {
     return static_cast<const ClBuffer&>(*bytes.buffer).memory;
 }
 
+/// Throws ErrorCode::no_device if the library cannot use the device.
+[[nodiscard]] Device describe(const compute::device& device);
+
+/// A back end on the host program's queue.
+[[nodiscard]] std::unique_ptr<Backend> open_on(const compute::command_queue& queue,
+                                               const Device& device);
+[[nodiscard]] const compute::command_queue& queue_of(const Backend& backend);
+/// The one Buffer that stands for the host program's `memory`, for as long as anything holds it.
+[[nodiscard]] std::shared_ptr<Buffer> buffer_for(Backend& backend, cl_mem memory);
+
 [[nodiscard]] std::unique_ptr<Module> compile_module(const compute::command_queue& queue,
                                                      std::string_view name,
                                                      const std::string& source);

@@ -33,13 +33,35 @@ Vendor vendor_of(const compute::device& device) {
     return has("Intel") ? Vendor::intel : Vendor::other;
 }
 
-Device describe(const compute::device& device, const compute::platform& platform) {
+void append_platform(const compute::platform& platform, DeviceList& list) {
+    if (platform.device_count() == 0) {
+        return;
+    }
+    for (const compute::device& device : platform.devices()) {
+        try {
+            list.devices.push_back(describe(device));
+        } catch (const Error& error) {
+            list.problems.emplace_back(error.what());
+        }
+    }
+}
+
+} // namespace
+
+Device describe(const compute::device& device) {
+    if (device.get_info<cl_bool>(CL_DEVICE_AVAILABLE) == CL_FALSE ||
+        device.get_info<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
+        fail(ErrorCode::no_device, "{} is offline or has no compiler", device.name());
+    }
+    if (!device.check_version(1, 2)) {
+        fail(ErrorCode::no_device, "{} is older than OpenCL 1.2", device.name());
+    }
     const DeviceKind kind = kind_of(device);
     return {.backend = BackendKind::opencl,
             .kind = kind,
             .vendor = vendor_of(device),
             .name = device.name(),
-            .platform = platform.name(),
+            .platform = device.platform().name(),
             .driver = device.driver_version(),
             .limits = {.memory_bytes = device.global_memory_size(),
                        .buffer_bytes = device.max_memory_alloc_size(),
@@ -50,24 +72,6 @@ Device describe(const compute::device& device, const compute::platform& platform
             .shares_host_memory = kind == DeviceKind::cpu,
             .handle = reinterpret_cast<std::uintptr_t>(device.id())};
 }
-
-void append_platform(const compute::platform& platform, DeviceList& list) {
-    if (platform.device_count() == 0) {
-        return;
-    }
-    for (const compute::device& device : platform.devices()) {
-        if (device.get_info<cl_bool>(CL_DEVICE_AVAILABLE) == CL_FALSE ||
-            device.get_info<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
-            list.problems.push_back(device.name() + " is offline or has no compiler");
-        } else if (!device.check_version(1, 2)) {
-            list.problems.push_back(device.name() + " is older than OpenCL 1.2");
-        } else {
-            list.devices.push_back(describe(device, platform));
-        }
-    }
-}
-
-} // namespace
 
 void append_devices(DeviceList& list) {
     // Drivers set themselves up on first use, and PoCL tells a second thread meanwhile that it has

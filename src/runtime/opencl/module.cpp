@@ -76,8 +76,19 @@ public:
     }
 
     [[nodiscard]] std::string binary() const override {
-        const auto bytes = while_doing("saving a program", [&] { return program_.binary(); });
-        return {bytes.begin(), bytes.end()};
+        return while_doing("saving a program", [&] {
+            // Of the context's devices, only the queue's has one.
+            std::string bytes;
+            std::vector<char*> places;
+            for (const std::size_t size :
+                 program_.get_info<std::vector<std::size_t>>(CL_PROGRAM_BINARY_SIZES)) {
+                const bool is_ours = size > 0 && bytes.empty();
+                places.push_back(is_ours ? bytes.assign(size, '\0').data() : nullptr);
+            }
+            check(clGetProgramInfo(program_, CL_PROGRAM_BINARIES, places.size() * sizeof(char*),
+                                   static_cast<void*>(places.data()), nullptr));
+            return bytes;
+        });
     }
 
 private:
@@ -85,9 +96,10 @@ private:
     compute::program program_;
 };
 
-/// Boost.Compute's own build() prints the log in debug builds.
-cl_int build(const compute::program& program) {
-    return clBuildProgram(program, 0, nullptr, build_options, nullptr, nullptr);
+/// For one device, since an adopted context may have several. Boost.Compute's own build() takes
+/// them all, and prints the log in debug builds.
+cl_int build(const compute::program& program, cl_device_id device) {
+    return clBuildProgram(program, 1, &device, build_options, nullptr, nullptr);
 }
 
 } // namespace
@@ -96,10 +108,11 @@ std::unique_ptr<Module> compile_module(const compute::command_queue& queue, std:
                                        const std::string& source) {
     return while_doing(fmt::format("compiling {}", name), [&] {
         auto program = compute::program::create_with_source(source, queue.get_context());
-        const cl_int status = build(program);
+        const compute::device device = queue.get_device();
+        const cl_int status = build(program, device.id());
         if (status == CL_BUILD_PROGRAM_FAILURE) {
-            fail(ErrorCode::device_failure, "{} does not compile for {}:\n{}", name,
-                 queue.get_device().name(), program.build_log());
+            fail(ErrorCode::device_failure, "{} does not compile for {}:\n{}", name, device.name(),
+                 program.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, device));
         }
         check(status);
         return std::make_unique<ClModule>(queue, std::move(program));
@@ -109,10 +122,15 @@ std::unique_ptr<Module> compile_module(const compute::command_queue& queue, std:
 std::unique_ptr<Module> load_module(const compute::command_queue& queue,
                                     const std::string& binary) {
     return while_doing("loading a cached program", [&] {
-        auto program = compute::program::create_with_binary(
-            reinterpret_cast<const unsigned char*>(binary.data()), binary.size(),
-            queue.get_context());
-        check(build(program));
+        cl_device_id device = queue.get_device().id();
+        const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+        const std::size_t size = binary.size();
+        cl_int status = CL_SUCCESS;
+        compute::program program(clCreateProgramWithBinary(queue.get_context(), 1, &device, &size,
+                                                           &bytes, nullptr, &status),
+                                 false);
+        check(status);
+        check(build(program, device));
         return std::make_unique<ClModule>(queue, std::move(program));
     });
 }

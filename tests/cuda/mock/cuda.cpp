@@ -82,14 +82,21 @@ CUresult deallocate(void* address) {
     return destroy(allocations.at(address).context, [&] { allocations.erase(address); });
 }
 
-bool is_own_memory(const void* address) {
+const Allocation* allocation_at(const void* address) {
     auto after = allocations.upper_bound(address);
     if (after == allocations.begin()) {
-        return false;
+        return nullptr;
     }
     const Allocation& found = (--after)->second;
-    return found.context == active() && address < found.bytes.data() + found.bytes.size();
+    return address < found.bytes.data() + found.bytes.size() ? &found : nullptr;
 }
+
+bool is_own_memory(const void* address) {
+    const Allocation* found = allocation_at(address);
+    return found != nullptr && found->context == active();
+}
+
+CUdevice device_of(CUcontext context) { return static_cast<CUdevice>(context - contexts.data()); }
 
 } // namespace
 
@@ -177,6 +184,12 @@ CUresult cuCtxPopCurrent(CUcontext*) {
     return in_context([] { current.pop_back(); });
 }
 
+CUresult cuCtxGetCurrent(CUcontext* context) { return *context = active(), CUDA_SUCCESS; }
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+    return in_context([&] { *device = device_of(active()); });
+}
+
 CUresult cuCtxSynchronize() {
     return in_context([] {
         for (CUstream_st& stream : streams) {
@@ -196,6 +209,15 @@ CUresult cuStreamDestroy(CUstream stream) {
                    [&] { streams.remove_if([&](auto& other) { return &other == stream; }); });
 }
 
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+    *context = stream != nullptr ? stream->context : active();
+    return *context != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuStreamQuery(CUstream stream) {
+    return stream->queued.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
 CUresult cuStreamSynchronize(CUstream stream) {
     const CUresult result = enqueue(stream, {}, [] {});
     std::ranges::for_each(std::exchange(stream->queued, {}), [](auto& work) { work(); });
@@ -207,6 +229,23 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
     const CUresult result = allocate(&allocated, size);
     *address = reinterpret_cast<CUdeviceptr>(allocated);
     return result;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** places,
+                                CUdeviceptr address) {
+    const Allocation* found = allocation_at(pointer(address));
+    for (unsigned i = 0; found != nullptr && i < count; ++i) {
+        if (which[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+            *static_cast<CUdeviceptr*>(places[i]) = reinterpret_cast<CUdeviceptr>(&found->bytes[0]);
+        } else if (which[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+            *static_cast<size_t*>(places[i]) = found->bytes.size();
+        } else if (which[i] == CU_POINTER_ATTRIBUTE_CONTEXT) {
+            *static_cast<CUcontext*>(places[i]) = controls().pools ? nullptr : found->context;
+        } else if (which[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+            *static_cast<int*>(places[i]) = device_of(found->context);
+        }
+    }
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr address) { return deallocate(pointer(address)); }

@@ -23,6 +23,7 @@ struct Controls {
     CUresult init_result = CUDA_SUCCESS;
     int version = CUDA_VERSION;
     int architecture = 90;
+    bool pools = false; ///< Whether memory belongs to its device, and not to a context.
     std::function<void(const Launch&)> on_launch;
 
     std::vector<std::string> faults;
