@@ -13,7 +13,15 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
-from measure import BIN, CORES, first_run_seconds, median_seconds, relative_error, time_command
+from measure import (
+    BIN,
+    CORES,
+    first_run_seconds,
+    median_seconds,
+    random_field,
+    relative_error,
+    time_command,
+)
 from numpy.typing import NDArray
 
 WAVELENGTH, PITCH, DISTANCE = 532e-9, 3.45e-6, 20e-3  # As in holo.cpp.
@@ -23,11 +31,6 @@ SHAPES = [(2048, 2048), (1080, 1920), (1024, 1224), (1023, 1217)]  # The last ha
 def figures_of(*words: object) -> dict[str, float]:
     lines = subprocess.check_output([BIN / "bench_holo", *map(str, words)], text=True)
     return {name: float(figure) for name, figure in map(str.split, lines.splitlines())}
-
-
-def random_field(shape: tuple[int, int]) -> NDArray[np.complex64]:
-    pairs = np.random.default_rng(1).standard_normal((*shape, 2), dtype=np.float32)
-    return pairs.view(np.complex64)[..., 0]
 
 
 class ScipyRefocuser:

@@ -54,5 +54,10 @@ def first_run_seconds(folder: Path, *words: object) -> float:
     return time_command(*words, runs=1, RECONCL_CACHE_DIR=cache, POCL_CACHE_DIR=cache).seconds
 
 
+def random_field(shape: tuple[int, ...]) -> NDArray[np.complex64]:
+    pairs = np.random.default_rng(1).standard_normal((*shape, 2), dtype=np.float32)
+    return pairs.view(np.complex64)[..., 0]
+
+
 def relative_error(actual: NDArray[Any], expected: NDArray[Any]) -> float:
     return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
