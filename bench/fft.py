@@ -1,4 +1,4 @@
-"""Times the FFT beside SciPy's pocketfft at round, prime and lopsided sizes, and checks the results.
+"""Times the FFT beside SciPy at round, prime and lopsided sizes, and checks the results.
 
 Both work in single precision on data that are already in their memory, and SciPy gets every core.
 """

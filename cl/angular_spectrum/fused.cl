@@ -40,14 +40,6 @@ DEVICE void prefetch_lanes(GLOBAL const complexv* value) {
     prefetch_line(&value->im);
 }
 
-// Part by part: a whole struct would be copied in half-width pieces.
-DEVICE void copy_lanes(GLOBAL const complexv* from, GLOBAL complexv* to) {
-    const floatv re = from->re;
-    const floatv im = from->im;
-    to->re = re;
-    to->im = im;
-}
-
 // A square holds LANES floats of each of LANES rows, which start `stride` floats apart. Whole
 // squares stay in registers; those at the image's edge have only `rows` rows of `count` floats.
 DEVICE void load_square(GLOBAL const float* source, int stride, int rows, int count,
@@ -110,7 +102,7 @@ DEVICE void load_image_rows(Pass pass, GLOBAL const float2* image, int first_row
 DEVICE void load_strip(Pass pass, GLOBAL const complexv* strip, GLOBAL complexv* work) {
     for (int input = 0; input < pass.inputs; ++input) {
         prefetch_lanes(strip + input + VECTORS_AHEAD);
-        copy_lanes(strip + input, work + place_of_input(pass, input));
+        put_lanes(get_lanes(strip + input), work + place_of_input(pass, input));
     }
 }
 
@@ -134,7 +126,7 @@ DEVICE void fill_padding(Pass pass, GLOBAL complexv* work) {
         work[n] = real_lanes(0.0f);
     }
     for (int n = 1; pass.mirrored && n < pass.inputs; ++n) {
-        copy_lanes(work + n, work + pass.length - n);
+        put_lanes(get_lanes(work + n), work + pass.length - n);
     }
 }
 
@@ -190,13 +182,11 @@ DEVICE void store_image_rows(Pass pass, GLOBAL complexv* work, GLOBAL const int*
 
 // All four passes are one kernel, so that the transform is compiled once. `places` says where
 // each output lies after it; an inverse transform is the forward one read backwards.
-KERNEL GROUP_SIZE(1, 1, 1) void fused_pass(Pass pass, GLOBAL const float2* source,
-                                           GLOBAL float* destination, GLOBAL const float2* level,
-                                           float2 level_gain, Transfer transfer,
-                                           GLOBAL const float* x_table, GLOBAL const float* y_table,
-                                           GLOBAL const complexv* response,
-                                           GLOBAL const int* radices, GLOBAL const float2* roots,
-                                           GLOBAL const int* places, GLOBAL complexv* work_space) {
+KERNEL GROUP_SIZE(1, 1, 1) void fused_pass(
+    Pass pass, GLOBAL const float2* source, GLOBAL float* destination, GLOBAL const float2* level,
+    float2 level_gain, Transfer transfer, GLOBAL const float* x_table, GLOBAL const float* y_table,
+    GLOBAL const complexv* response, GLOBAL const Step* steps, GLOBAL const float2* factors,
+    GLOBAL const int* indices, GLOBAL const int* places, GLOBAL complexv* work_space) {
     GLOBAL complexv* work = work_space + (index_t)global_id(0) * pass.work_size;
     const float2 offset = complex_product(*level, level_gain);
     const int strips = whole_lanes(pass.lines) / LANES;
@@ -216,13 +206,13 @@ KERNEL GROUP_SIZE(1, 1, 1) void fused_pass(Pass pass, GLOBAL const float2* sourc
         }
         fill_padding(pass, work);
 
-        transform_lanes(work, 1, pass.length, radices, roots, work + pass.length);
+        transform_lanes(work, steps, factors, indices);
 
         if (pass.step == FORWARD_COLUMNS) {
             GLOBAL complexv* output =
                 (GLOBAL complexv*)destination + (index_t)strip * whole_lanes(pass.outputs);
             for (int k = 0; k < pass.outputs; ++k) {
-                copy_lanes(work + places[k], output + k);
+                put_lanes(get_lanes(work + places[k]), output + k);
             }
         } else if (pass.step == INVERSE_ROWS) {
             store_image_rows(pass, work, places, strip * LANES, offset, destination);

@@ -5,7 +5,19 @@
 // For zero-padded data, the elements from gap.x up to gap.y need not be loaded or stored.
 
 #include "core/fft_stages.cl"
-#include "prelude/prefetch.cl"
+#include "prelude/masks.cl"
+
+// A processor does not foresee a walk down a column. This asks for LANES complex numbers, but only
+// as far as the second-level cache, since they all compete for a few sets of the first.
+#define ROWS_AHEAD 32
+#define LONG_COLUMN 512
+
+DEVICE void prefetch_columns(GLOBAL const float* first) {
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+    __builtin_prefetch((const void*)(size_t)first, 0, 2);
+    __builtin_prefetch((const void*)(size_t)(first + LANES), 0, 2);
+#endif
+}
 
 DEVICE bool in_gap(int2 gap, int first, int count) {
     return first >= gap.x && first + count <= gap.y;
@@ -14,10 +26,15 @@ DEVICE bool in_gap(int2 gap, int first, int count) {
 // Lanes run along the inner axis, where neighbours are adjacent in memory.
 DEVICE void load_columns(GLOBAL const float* source, index_t inner, int lanes, int length, int2 gap,
                          float sign, GLOBAL complexv* work) {
-    for (int n = 0; n < length; ++n) {
+    for (int n = 0; n < length; ++n, source += 2 * inner) {
         if (!in_gap(gap, n, 1)) {
-            const complexv value = load_complex_lanes(source + 2 * inner * n, lanes);
-            work[n] = make_complexv(value.re, sign * value.im);
+            if (length > LONG_COLUMN) {
+                prefetch_columns(source + 2 * inner * ROWS_AHEAD);
+            }
+            const floatv low = load_masked(source, 2 * lanes);
+            const floatv high = load_masked(source + LANES, 2 * lanes - LANES);
+            work[n].re = even_lanes(low, high);
+            work[n].im = sign * odd_lanes(low, high);
         }
     }
 }
@@ -25,23 +42,23 @@ DEVICE void load_columns(GLOBAL const float* source, index_t inner, int lanes, i
 DEVICE void store_columns(GLOBAL const complexv* work, GLOBAL const int* places, int length,
                           int2 gap, float sign, GLOBAL float* destination, index_t inner,
                           int lanes) {
-    for (int k = 0; k < length; ++k) {
+    for (int k = 0; k < length; ++k, destination += 2 * inner) {
         if (!in_gap(gap, k, 1)) {
-            // The next task loads the neighbouring columns.
-            prefetch_line(destination + 2 * inner * k + 2 * LANES);
-            prefetch_line(destination + 2 * inner * k + 3 * LANES);
-            const complexv value = work[places[k]];
-            store_complex_lanes(make_complexv(value.re, sign * value.im),
-                                destination + 2 * inner * k, lanes);
+            // A long column has left the cache by now. After a short one come its neighbours.
+            prefetch_columns(destination + (length > LONG_COLUMN ? inner * ROWS_AHEAD : 2 * LANES));
+            const floatv re = work[places[k]].re;
+            const floatv im = sign * work[places[k]].im;
+            store_masked(zip_low_lanes(re, im), destination, 2 * lanes);
+            store_masked(zip_high_lanes(re, im), destination + LANES, 2 * lanes - LANES);
         }
     }
 }
 
 #if LANES > 1
 // Lanes run along the outer axis, so squares of LANES rows are transposed in registers. A row has
-// `count` complex numbers. Rows past the last repeat it, and are not stored.
+// `count` complex numbers. Rows past the last repeat it, in both directions.
 DEVICE void load_rows(GLOBAL const float* data, const index_t* starts, int count, int2 gap,
-                      float sign, GLOBAL complexv* work) {
+                      float sign, GLOBAL const int* slots, GLOBAL complexv* work) {
     for (int first = 0; first < count; first += LANES / 2) {
         if (in_gap(gap, first, LANES / 2)) {
             continue;
@@ -49,18 +66,19 @@ DEVICE void load_rows(GLOBAL const float* data, const index_t* starts, int count
         floatv square[LANES];
         UNROLL
         for (int row = 0; row < LANES; ++row) {
-            square[row] = load_first_lanes(data + 2 * (starts[row] + first), 2 * (count - first));
+            square[row] = load_masked(data + 2 * (starts[row] + first), 2 * (count - first));
         }
         transpose_lanes(square);
         UNROLL
         for (int i = 0; i < LANES / 2; ++i) {
-            work[first + i] = make_complexv(square[2 * i], sign * square[2 * i + 1]);
+            put_lanes(make_complexv(square[2 * i], sign * square[2 * i + 1]),
+                      work + slots[first + i]);
         }
     }
 }
 
 DEVICE void store_rows(GLOBAL const complexv* work, GLOBAL const int* places, int2 gap, float sign,
-                       GLOBAL float* data, const index_t* starts, int count, int lanes) {
+                       GLOBAL float* data, const index_t* starts, int count) {
     for (int first = 0; first < count; first += LANES / 2) {
         if (in_gap(gap, first, LANES / 2)) {
             continue;
@@ -68,71 +86,83 @@ DEVICE void store_rows(GLOBAL const complexv* work, GLOBAL const int* places, in
         floatv square[LANES];
         UNROLL
         for (int i = 0; i < LANES / 2; ++i) {
-            const complexv value = work[places[first + i]];
-            square[2 * i] = value.re;
-            square[2 * i + 1] = sign * value.im;
+            square[2 * i] = work[places[first + i]].re;
+            square[2 * i + 1] = sign * work[places[first + i]].im;
         }
         transpose_lanes(square);
         UNROLL
         for (int row = 0; row < LANES; ++row) {
-            if (row < lanes) {
-                store_first_lanes(square[row], data + 2 * (starts[row] + first),
-                                  2 * (count - first));
-            }
+            store_masked(square[row], data + 2 * (starts[row] + first), 2 * (count - first));
         }
     }
 }
 #endif
 
-// With `listed`, only the `outer` outer indices in `blocks` are transformed.
-KERNEL GROUP_SIZE(GROUP, 1, 1) void fft_lanes(GLOBAL float* data, index_t outer, int length,
-                                              index_t inner, GLOBAL const int* blocks, int listed,
-                                              int gap_first, int gap_stop, int across_rows,
-                                              float sign, GLOBAL const int* radices,
-                                              GLOBAL const float2* roots, GLOBAL const int* places,
-                                              GLOBAL complexv* work_space, int work_size) {
-    const index_t tasks_per_outer = (inner + LANES - 1) / LANES;
-    const index_t tasks = across_rows ? (outer + LANES - 1) / LANES : outer * tasks_per_outer;
-    const int interleaved = across_rows ? (int)inner : 1;
-    const int2 gap = make_int2(gap_first * interleaved, gap_stop * interleaved);
+// As Lines in src/core/lane_fft.cpp.
+typedef struct {
+    index_t outer;
+    index_t inner;
+    int length;
+    int listed; // whether only the `outer` outer indices in `blocks` are transformed
+    int gap_first;
+    int gap_stop;
+    int across_rows;
+    int work_size;
+} Lines;
+
+// Where a line starts, in complex numbers. Outer indices past the last repeat it.
+DEVICE index_t start_of(Lines lines, GLOBAL const int* blocks, index_t outer, index_t inner) {
+    outer = outer < lines.outer ? outer : lines.outer - 1;
+    return (lines.listed ? blocks[outer] : outer) * lines.length * lines.inner + inner;
+}
+
+// `slots` and `places` say where in the work space each element of a row lies before and after the
+// transform. The source may be the destination.
+KERNEL GROUP_SIZE(GROUP, 1,
+                  1) void fft_lanes(GLOBAL const float* source, GLOBAL float* destination,
+                                    Lines lines, GLOBAL const int* blocks, float sign,
+                                    GLOBAL const Step* steps, GLOBAL const float2* factors,
+                                    GLOBAL const int* indices, GLOBAL const int* slots,
+                                    GLOBAL const int* places, GLOBAL complexv* work_space) {
+    const index_t tasks_per_outer = (lines.inner + LANES - 1) / LANES;
+    const index_t tasks =
+        lines.across_rows ? (lines.outer + LANES - 1) / LANES : lines.outer * tasks_per_outer;
+    const int interleaved = lines.across_rows ? (int)lines.inner : 1;
+    const int count = lines.length * interleaved;
+    const int2 gap = make_int2(lines.gap_first * interleaved, lines.gap_stop * interleaved);
     const int2 input_gap = sign > 0.0f ? gap : make_int2(0, 0);
     const int2 output_gap = sign > 0.0f ? make_int2(0, 0) : gap;
-    GLOBAL complexv* work = work_space + (index_t)global_id(0) * work_size;
+    GLOBAL complexv* work = work_space + (index_t)global_id(0) * lines.work_size;
 
     const index_t stop = tasks * (global_id(0) + 1) / global_size(0);
     for (index_t task = tasks * global_id(0) / global_size(0); task < stop; ++task) {
-        const index_t first_outer = across_rows ? task * LANES : task / tasks_per_outer;
-        const index_t first_inner = across_rows ? 0 : task % tasks_per_outer * LANES;
-        const index_t left = across_rows ? outer - first_outer : inner - first_inner;
-        const int lanes = left < LANES ? (int)left : LANES;
         index_t starts[LANES];
-        for (int row = 0; row < (across_rows ? LANES : 1); ++row) {
-            const index_t index = first_outer + (row < lanes ? row : lanes - 1);
-            starts[row] = (listed ? blocks[index] : index) * length * inner + first_inner;
-        }
-
-        if (!across_rows) {
-            load_columns(data + 2 * starts[0], inner, lanes, length, input_gap, sign, work);
+        int lanes = LANES;
+        if (!lines.across_rows) {
+            const index_t first = task % tasks_per_outer * LANES;
+            lanes = lines.inner - first < LANES ? (int)(lines.inner - first) : LANES;
+            starts[0] = start_of(lines, blocks, task / tasks_per_outer, first);
+            load_columns(source + 2 * starts[0], lines.inner, lanes, count, input_gap, sign, work);
         }
 #if LANES > 1
         else {
-            load_rows(data, starts, length * interleaved, input_gap, sign, work);
+            for (int row = 0; row < LANES; ++row) {
+                starts[row] = start_of(lines, blocks, task * LANES + row, 0);
+            }
+            load_rows(source, starts, count, input_gap, sign, slots, work);
         }
 #endif
         for (int n = input_gap.x; n < input_gap.y; ++n) {
-            work[n] = make_complexv(0.0f, 0.0f);
+            put_lanes(real_lanes(0.0f), work + slots[n]);
         }
-        for (int i = 0; i < interleaved; ++i) {
-            transform_lanes(work + i, interleaved, length, radices, roots,
-                            work + length * interleaved);
-        }
-        if (!across_rows) {
-            store_columns(work, places, length, output_gap, sign, data + 2 * starts[0], inner,
-                          lanes);
+        transform_lanes(work, steps, factors, indices);
+        if (!lines.across_rows) {
+            store_columns(work, places, count, output_gap, sign, destination + 2 * starts[0],
+                          lines.inner, lanes);
         }
 #if LANES > 1
         else {
-            store_rows(work, places, output_gap, sign, data, starts, length * interleaved, lanes);
+            store_rows(work, places, output_gap, sign, destination, starts, count);
         }
 #endif
     }

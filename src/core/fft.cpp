@@ -2,7 +2,8 @@
 
 #include "core/axes.hpp"
 #include "core/fft_check.hpp"
-#include "core/lane_fft.hpp"
+#include "core/fft_factors.hpp"
+#include "core/long_fft.hpp"
 #include "runtime/fail.hpp"
 
 #include <algorithm>
@@ -25,20 +26,17 @@ std::unique_ptr<AxisFft> plan_checked_vkfft(const Context& context, AxisLayout l
 }
 
 std::unique_ptr<AxisFft> plan_axis(const Context& context, AxisLayout layout) {
-    const std::size_t prime = detail::largest_prime_factor(layout.length);
-    const bool lanes_are_usable = layout.length <= (1U << 20U) && prime <= 16384;
-
-    if (!detail::prefers_lane_fft(context, layout.length)) {
+    if (context.tuning("fft").at("VKFFT") != 0) {
         try {
             return plan_checked_vkfft(context, layout);
         } catch (const Error& error) {
-            if (error.code() != ErrorCode::device_failure || !lanes_are_usable) {
+            if (error.code() != ErrorCode::device_failure) {
                 throw;
             }
             context.log(LogLevel::warning, fmt::format("taking a slower FFT, as {}", error.what()));
         }
     }
-    return detail::plan_lane_fft(context, layout);
+    return detail::plan_own_fft(context, layout);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "core/fft_check.hpp"
 
-#include "core/lane_fft.hpp"
+#include "core/fft_factors.hpp"
 #include "runtime/planning.hpp"
 
 #include <algorithm>

@@ -1,29 +1,13 @@
 #pragma once
 
+#include "core/fft_steps.hpp"
 #include "runtime/backend.hpp"
-
-#include <reconcl/context.hpp>
 
 #include <vector>
 
 namespace reconcl::detail {
 
-/// exp(-2 pi i k / length) for k below `length`, rounded from double.
-[[nodiscard]] std::vector<Complex> roots_of_unity(std::size_t length);
-
-/// What transform_lanes in cl/core/fft_stages.cl needs for one length.
-struct LaneFftTables {
-    explicit LaneFftTables(std::size_t length);
-
-    std::vector<int> radices;
-    std::vector<int> places; ///< Where each frequency ends up.
-    std::size_t largest_radix = 1;
-};
-
-/// The largest prime factor, or 1. The lane transform's time per element grows with it.
-[[nodiscard]] std::size_t largest_prime_factor(std::size_t number);
-
-/// Whether the tuning picks the lane transform for a length, and it is fast there.
+/// Whether the tuning picks the lane transform, and lines of this length suit it whole.
 [[nodiscard]] bool prefers_lane_fft(const Context& context, std::size_t length);
 
 /// The part of a zero-padded transform that need not be done.
@@ -37,6 +21,36 @@ struct Pruning {
 
 /// The library's own transform (cl/core/fft_lanes.cl): the schedule for CPUs, and the second route
 /// wherever a driver miscompiles VkFFT.
+class LaneFft final : public AxisFft {
+public:
+    /// Beyond this the work space outgrows the cache, and plan_own_fft splits the lines.
+    static constexpr std::size_t longest = 16384;
+
+    LaneFft(const Context& context, AxisLayout layout, const Pruning& pruning = {});
+
+    void run(View<Complex> data, Direction direction) override { run(data, data, direction); }
+    void run(View<const Complex> source, View<Complex> destination, Direction direction);
+
+    [[nodiscard]] std::size_t memory_bytes() const override;
+
+private:
+    /// Lines in the kernel.
+    struct Lines {
+        std::size_t outer, inner;
+        int length, listed, gap_first, gap_stop, across_rows, work_size;
+    };
+
+    static Lines lay_out(AxisLayout layout, const Pruning& pruning, std::size_t lanes);
+
+    std::size_t lanes_;
+    Lines lines_;
+    FftSteps steps_;
+    Grid grid_;
+    Kernel kernel_;
+    Array<int> blocks_, slots_, places_;
+    Array<Complex> work_space_;
+};
+
 [[nodiscard]] std::unique_ptr<AxisFft> plan_lane_fft(const Context& context, AxisLayout layout,
                                                      const Pruning& pruning = {});
 

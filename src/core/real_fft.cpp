@@ -1,7 +1,7 @@
 #include <reconcl/fft.hpp>
 
 #include "core/axes.hpp"
-#include "core/lane_fft.hpp"
+#include "core/fft_factors.hpp"
 #include "runtime/integers.hpp"
 #include "runtime/planning.hpp"
 

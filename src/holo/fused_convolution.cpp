@@ -7,8 +7,6 @@
 namespace reconcl::holo::detail {
 namespace {
 
-using reconcl::detail::LaneFftTables;
-
 enum class Step : int { forward_rows, forward_columns, inverse_columns, inverse_rows };
 
 /// The first argument of fused_pass in cl/angular_spectrum/fused.cl.
@@ -27,11 +25,9 @@ struct Pass {
 /// The transforms along one axis.
 struct AxisTransform {
     AxisTransform(const Context& context, const Axis& along, std::size_t lanes)
-        : axis(along), roots(context.upload(reconcl::detail::roots_of_unity(axis.padded))),
-          table(axis.table(context, axis.kept, lanes)) {
-        const LaneFftTables tables(axis.padded);
+        : axis(along), fft(context, axis.padded), table(axis.table(context, axis.kept, lanes)) {
         const auto place = [&](std::ptrdiff_t bin) {
-            return tables.places[(axis.padded + bin) % axis.padded];
+            return fft.places[(axis.padded + bin) % axis.padded];
         };
         std::vector<int> of_bins(round_up(axis.kept, lanes));
         for (std::size_t i = 0; i < axis.kept; ++i) {
@@ -41,20 +37,19 @@ struct AxisTransform {
         for (std::size_t i = 0; i < axis.size; ++i) {
             of_pixels[i] = place(-static_cast<std::ptrdiff_t>(i));
         }
-        radices = context.upload(tables.radices);
         bin_places = context.upload(of_bins);
         pixel_places = context.upload(of_pixels);
-        work_size = round_up(axis.padded, lanes) + tables.largest_radix;
+        work_size = std::max(round_up(axis.padded, lanes), fft.work_size);
     }
 
     [[nodiscard]] std::size_t memory_bytes() const {
-        return bytes_of(roots, table, radices, bin_places, pixel_places);
+        return fft.memory_bytes() + bytes_of(table, bin_places, pixel_places);
     }
 
     Axis axis;
-    Array<Complex> roots;
+    reconcl::detail::FftSteps fft;
     Array<float> table;
-    Array<int> radices, bin_places, pixel_places;
+    Array<int> bin_places, pixel_places;
     std::size_t work_size = 0;
 };
 
@@ -130,8 +125,9 @@ private:
              const Surround& surround, const Transfer& transfer = {}) {
         const AxisTransform& along = is_along_rows(pass.step) ? x_ : y_;
         kernel_({.items = {workers_}}, pass, source, destination, surround.level, surround.gain,
-                transfer, x_.table, y_.table, response_, along.radices, along.roots,
-                is_forward(pass.step) ? along.bin_places : along.pixel_places, work_space_);
+                transfer, x_.table, y_.table, response_, along.fft.steps, along.fft.factors,
+                along.fft.indices, is_forward(pass.step) ? along.bin_places : along.pixel_places,
+                work_space_);
     }
 
     PixelProgram program_;

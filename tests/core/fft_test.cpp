@@ -1,11 +1,13 @@
 #include <reconcl/fft.hpp>
 
 #include "core/fft_check.hpp"
+#include "core/fft_factors.hpp"
 #include "core/lane_fft.hpp"
 #include "reference/dft.hpp"
 #include "support/support.hpp"
 
 #include <clocale>
+#include <numbers>
 
 namespace reconcl::test {
 namespace {
@@ -28,6 +30,40 @@ double fft_error(const Context& device, const Shape& shape, const Axes& axes) {
            relative_error(device.download(second), reference::dft(exact, shape, axes, +1));
 }
 
+/// The same along the middle axis of three, at a few frequencies of each line.
+double sampled_error(const Context& device, const Shape& shape) {
+    const std::size_t length = shape[1];
+    const std::size_t inner = shape[2];
+    const auto signal = random_complexes(element_count(shape), 5);
+    const Fft fft(device, shape, {1});
+    double error = 0;
+    for (const int sign : {-1, +1}) {
+        auto data = device.upload(signal);
+        sign < 0 ? fft.forward(data) : fft.inverse(data);
+        const auto spectrum = device.download(data);
+        std::vector<Complex> actual;
+        reference::Signal expected;
+        for (std::size_t sample = 0; sample < 60; ++sample) {
+            const std::size_t i = sample * (signal.size() - 1) / 59;
+            const std::size_t k = i / inner % length;
+            const auto step =
+                std::polar(1.0, sign * 2 * std::numbers::pi * double(k) / double(length));
+            std::complex<double> sum = 0;
+            for (std::size_t n = length; n-- > 0;) {
+                sum = sum * step + std::complex<double>(signal[i - k * inner + n * inner]);
+            }
+            actual.push_back(spectrum[i]);
+            expected.push_back(sum);
+        }
+        error += relative_error(actual, expected);
+    }
+    return error;
+}
+
+Context with_own_fft() {
+    return Context(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+}
+
 TEST(Fft, SmallCaseOnPaper) {
     auto data = context().upload(std::vector<Complex>{1, 2, 3, 4});
     Fft(context(), {4}).forward(data);
@@ -47,7 +83,7 @@ TEST(Fft, MatchesTheDirectSumAtPrimeSizes) {
 TEST(Fft, MatchesTheDirectSumAtALargePrime) { EXPECT_LT(fft_error(context(), {2053}, {0}), 4e-6); }
 
 TEST(Fft, LaneScheduleMatchesTheDirectSumForAnyShapeAndAxes) {
-    const Context lanes(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    const Context lanes = with_own_fft();
     EXPECT_TRUE(holds_for(60, [&] {
         const Shape shape{Draw::size(1, 20), Draw::size(1, 130), Draw::size(1, 20)};
         Axes axes{1};
@@ -58,6 +94,39 @@ TEST(Fft, LaneScheduleMatchesTheDirectSumForAnyShapeAndAxes) {
         }
         return within(fft_error(lanes, shape, axes), 2e-6);
     }));
+}
+
+TEST(Fft, LargePrimeFactorsBecomeConvolutions) {
+    EXPECT_EQ(detail::rader_length(31), 0);
+    EXPECT_EQ(detail::rader_length(193), 192);
+    EXPECT_GT(detail::rader_length(1019), 2 * 1017);
+    const Context lanes = with_own_fft();
+    for (const std::size_t length : {193, 1019, 1217, 6 * 263, 97 * 113, 11 * 13 * 17}) {
+        EXPECT_LT(sampled_error(lanes, {17, length, 1}), 1.5e-6) << length;
+        EXPECT_LT(sampled_error(lanes, {1, length, 5}), 1.5e-6) << length;
+    }
+    EXPECT_LT(sampled_error(lanes, {35, 2 * 193, 3}), 1.5e-6);
+}
+
+TEST(Fft, LongAndLoneLinesAreSplit) {
+    const Context lanes = with_own_fft();
+    for (const Shape& shape : {Shape{1, 4096, 1}, Shape{1, 4099, 1}, Shape{3, 131 * 137, 1},
+                               Shape{2, 20000, 3}, Shape{2, 16411, 3}, Shape{1, 2 * 16411, 1}}) {
+        EXPECT_LT(sampled_error(lanes, shape), 1.5e-6) << to_string(shape);
+    }
+}
+
+TEST(Fft, ANewSizeCompilesNothing) {
+    const Context lanes = with_own_fft();
+    const auto programs = [&] {
+        return lanes.statistics().programs_compiled + lanes.statistics().programs_from_disk;
+    };
+    const Fft first(lanes, {4099});
+    const auto before = programs();
+    for (const Shape& shape : {Shape{2}, Shape{1023, 1217}, Shape{3, 30000}, Shape{5, 7, 263}}) {
+        const Fft next(lanes, shape);
+    }
+    EXPECT_EQ(programs(), before);
 }
 
 TEST(Fft, InverseIsTheAdjoint) {

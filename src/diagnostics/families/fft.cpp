@@ -1,4 +1,4 @@
-#include "core/lane_fft.hpp"
+#include "core/long_fft.hpp"
 #include "diagnostics/families.hpp"
 #include "diagnostics/known_answers.hpp"
 
@@ -102,8 +102,8 @@ public:
         if (route == Route::tuned) {
             fft_.emplace(context, shape, std::vector<std::size_t>{1, 2});
         } else {
-            passes_.push_back(detail::plan_lane_fft(context, {shape[0] * shape[1], shape[2], 1}));
-            passes_.push_back(detail::plan_lane_fft(context, {shape[0], shape[1], shape[2]}));
+            passes_.push_back(detail::plan_own_fft(context, {shape[0] * shape[1], shape[2], 1}));
+            passes_.push_back(detail::plan_own_fft(context, {shape[0], shape[1], shape[2]}));
         }
     }
 
@@ -184,7 +184,12 @@ std::vector<Case> cases(Scale scale) {
     }
     return {complex_case({2, 21, 20}),
             make_case<ComplexTransform>("own kernel 3 x 22 x 24", Shape{3, 22, 24}, Route::lanes),
-            real_case({3, 1, 30}), real_case({3, 1, 15})};
+            make_case<ComplexTransform>("own kernel, primes 1 x 13 x 193", Shape{1, 13, 193},
+                                        Route::lanes),
+            make_case<ComplexTransform>("own kernel, long 1 x 1 x 3001", Shape{1, 1, 3001},
+                                        Route::lanes),
+            real_case({3, 1, 30}),
+            real_case({3, 1, 15})};
 }
 
 } // namespace
