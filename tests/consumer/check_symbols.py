@@ -39,13 +39,16 @@ def scopes(symbol):
 
 class Headers:
     def __init__(self, folder):
-        texts = [file.read_text() for file in folder.rglob("*.h*")]
-        code = re.sub(r"//[^\n]*|/\*.*?\*/|^#[^\n]*", "", "\n".join(texts), flags=re.S | re.M)
-        self.words = set(re.findall(r"\w+", code))
-        self.namespaces = set("::".join(re.findall(r"namespace ([\w:]+)", code)).split("::"))
-        self.hidden = set(re.findall(r"RECONCL_HIDDEN (\w+)", code))
-        functions = [match[1] for match in FUNCTION.finditer(code) if "_API" not in match[0]]
-        self.unmarked = {*CLASS.findall(code), *functions}
+        self.words, self.namespaces, self.hidden, self.unmarked = set(), set(), set(), set()
+        for file in folder.rglob("*.h*"):
+            code = re.sub(r"//[^\n]*|/\*.*?\*/|^#[^\n]*", "", file.read_text(), flags=re.S | re.M)
+            spaces = re.findall(r"^namespace ([\w:]+)", code, re.M)
+            functions = [match[1] for match in FUNCTION.finditer(code) if "_API" not in match[0]]
+            self.words.update(re.findall(r"\w+", code))
+            self.namespaces.update("::".join(spaces).split("::"))
+            self.hidden.update(re.findall(r"RECONCL_HIDDEN (\w+)", code))
+            prefix = f"{spaces[0]}::" if spaces else ""
+            self.unmarked.update(prefix + name for name in [*CLASS.findall(code), *functions])
 
     def names(self, symbol):
         return [name for name in scopes(symbol) if name not in self.namespaces] or [""]
@@ -56,7 +59,8 @@ class Headers:
         return ours and self.words.issuperset(names) and self.hidden.isdisjoint(names[1:])
 
     def lacks_mark(self, symbol):
-        return self.is_public(symbol) and self.names(symbol)[0] in self.unmarked
+        path = scopes(symbol)
+        return not self.unmarked.isdisjoint({"::".join(path), "::".join(path[:-1])})
 
 
 def main():
