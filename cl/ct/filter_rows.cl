@@ -3,49 +3,8 @@
 
 #include "core/complex_lanes.cl"
 #include "ct/obliquity.cl"
+#include "ct/padded_row.cl"
 #include "ct/rows.cl"
-
-// A slice lies between two detector rows.
-typedef struct {
-    GLOBAL const float* lower;
-    GLOBAL const float* upper;
-    float lower_weight;
-    float upper_weight;
-} Row;
-
-DEVICE float value_at(Row row, int column) {
-    return row.lower_weight * row.lower[column] + row.upper_weight * row.upper[column];
-}
-
-// An object wider than the detector is continued as a cylinder would fall off: its squared chord
-// falls in a line, through the values at the edge and `inset` columns inside. Gives the edge value,
-// and the fall of the relative square per column, which reaches zero within half a detector.
-DEVICE float2 fit_edge(Row row, int edge, int inset, int columns) {
-    const float value = value_at(row, edge);
-    const float ratio = value == 0.0f ? 1.0f : value_at(row, edge + inset) / value;
-    const float fall = (ratio * ratio - 1.0f) / fmax(fabs((float)inset), 1.0f);
-    return make_float2(value, fmin(fmax(fall, 2.0f / (float)columns), 1.0f));
-}
-
-DEVICE floatv continue_edge(float2 edge, floatv distance) {
-    const floatv square = 1.0f - edge.y * distance;
-    return edge.x * sqrt(square > 0.0f ? square : 0.0f * distance);
-}
-
-// The detector's columns come first. The padding continues the right edge, and wraps round to the
-// left one.
-DEVICE floatv padded_row(Row row, float2 left, float2 right, int first, int columns, int length) {
-    const floatv measured =
-        row.lower_weight * load_first_lanes(row.lower + first, columns - first) +
-        row.upper_weight * load_first_lanes(row.upper + first, columns - first);
-    if (first + LANES <= columns) {
-        return measured;
-    }
-    const floatv column = float_lanes(first + lane_indices());
-    const floatv padding = continue_edge(right, column - (float)(columns - 1)) +
-                           continue_edge(left, (float)length - column);
-    return column < (float)columns ? measured : padding;
-}
 
 // `taps` holds, for each slice, its two rows and their weights. `shares` holds a weight for each
 // padded column, `share_stride` apart from view to view. Only `oblique` rays have `tangents`.
@@ -57,25 +16,16 @@ KERNEL GROUP_SIZE(GROUP, 1,
                                    index_t first_pair, GLOBAL float* padded, int length) {
     const index_t pair = first_pair + group_id(0);
     const float4 tap = taps[pair % slices];
-    const int inset = min(columns / 32 + 1, columns - 1);
 
     Row row[2];
-    float2 left[2];
-    float2 right[2];
     int id[2];
     UNROLL
     for (int part = 0; part < 2; ++part) {
         // Views past the last repeat it, and are dropped after the filter.
         const index_t view = pair / slices * 2 + part;
         const index_t kept = view < (index_t)views ? view : views - 1;
-        const index_t view_start = kept * rows;
         id[part] = ids[kept];
-        row[part].lower = projections + (view_start + ((int)tap.x - first_row)) * columns;
-        row[part].upper = projections + (view_start + ((int)tap.y - first_row)) * columns;
-        row[part].lower_weight = tap.z;
-        row[part].upper_weight = tap.w;
-        left[part] = fit_edge(row[part], 0, inset, columns);
-        right[part] = fit_edge(row[part], columns - 1, -inset, columns);
+        row[part] = find_row(projections + kept * rows * columns, first_row, columns, tap);
     }
 
     padded += (index_t)group_id(0) * 2 * length;
@@ -84,7 +34,7 @@ KERNEL GROUP_SIZE(GROUP, 1,
         UNROLL
         for (int part = 0; part < 2; ++part) {
             values[part] = load_lanes(shares + (index_t)id[part] * share_stride + first) *
-                           padded_row(row[part], left[part], right[part], first, columns, length);
+                           padded_row(row[part], first, columns, length);
             if (oblique) {
                 const intv place = first + lane_indices();
                 const intv column = 2 * place < length + columns ? place : place - length;

@@ -2,7 +2,7 @@
 // into bins. A task takes some points of one bin and works on its tile: the bin, and the cells
 // beyond it that the points' windows reach. src/operators/nufft/bins.hpp prepares the tables.
 
-#include "prelude/lanes.cl"
+#include "gridding/window.cl"
 
 #define TILE_CELLS (TILE_X * TILE_Y * TILE_Z)
 #define TILE_SIZE (TILE_CELLS * COILS)
@@ -25,18 +25,6 @@ DEVICE int first_cell(int position) { return position >> FRACTION_BITS; }
 // The position within a cell, from -1 to 1.
 DEVICE float cell_offset(int position) {
     return (float)(position & ((1 << FRACTION_BITS) - 1)) * (2.0f / (1 << FRACTION_BITS)) - 1.0f;
-}
-
-// The window's values at LANES consecutive cells, from the cell `tap` of its footprint on. Cells
-// outside the footprint get zero.
-DEVICE floatv window_taps(GLOBAL const float* polynomials, int tap, float offset) {
-    GLOBAL const float* column = polynomials + TABLE_MARGIN + tap;
-    floatv value = load_lanes(column);
-    UNROLL
-    for (int term = 1; term < TERMS; ++term) {
-        value = value * offset + load_lanes(column + term * TABLE_PITCH);
-    }
-    return value;
 }
 
 // Only a tile that is longer than a tiny grid wraps round more than once.

@@ -5,6 +5,7 @@
 #include <reconcl/context.hpp>
 #include <reconcl/ct/center.hpp>
 #include <reconcl/ct/correction.hpp>
+#include <reconcl/ct/fourier.hpp>
 #include <reconcl/ct/phantom.hpp>
 #include <reconcl/ct/pixel_driven.hpp>
 #include <reconcl/ct/projector.hpp>

@@ -89,7 +89,7 @@ Command ct_recon_command() {
                 {"OUTPUT", "FILE", "The volume (z, y, x); the extension chooses the format", true},
                 {"--slices", "FIRST:STOP", "Only these slices"},
                 {"--roi", "X0:X1,Y0:Y1", "Only these voxels of each slice"},
-                {"--method", "NAME", "fbp (default), sirt, os-sart, cgls or tv"},
+                {"--method", "NAME", "fbp (default), fourier, sirt, os-sart, cgls or tv"},
                 {"--iterations", "N", "By default sirt 200, os-sart 200/subsets, cgls 20, tv 300"},
                 {"--subsets", "N", "Of os-sart, up to one for each view (views/16, at least 8)"},
                 {"--lambda", "L", "The strength of tv: about the data's relative noise (0.01)"},

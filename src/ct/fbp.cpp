@@ -3,6 +3,7 @@
 #include "ct/cone_backprojector.hpp"
 #include "ct/planar_backprojector.hpp"
 #include "ct/ramp_filter.hpp"
+#include "ct/slab_design.hpp"
 #include "runtime/names.hpp"
 
 namespace reconcl::ct {
@@ -26,23 +27,9 @@ constexpr Names<ScanKind, 6> scan_names{{{ScanKind::half_turn, "half turn"},
                                          {ScanKind::offset_detector, "offset detector"},
                                          {ScanKind::limited_angle, "limited angle"}}};
 
-Region region_of(const Volume& volume, const std::optional<Region>& asked) {
-    const auto [width, height, depth] = volume.size;
-    const Region region = asked.value_or(Region{{0, width}, {0, height}});
-    require(region.x.size() > 0 && region.x.stop <= width && region.y.size() > 0 &&
-                region.y.stop <= height,
-            "the region {}:{},{}:{} must be a part of the {} x {} slice that is not empty",
-            region.x.first, region.x.stop, region.y.first, region.y.stop, width, height);
-    return region;
-}
-
-/// What a plan works out before it touches the device.
-struct Design {
+struct Design : SlabDesign {
     Design(const Geometry& given, std::size_t slab_slices, std::size_t batch_views)
-        : geometry(with_defaults(given)), coverage(geometry), layout(coverage),
-          rows_for(geometry, coverage),
-          slices(std::min(slab_slices != 0 ? slab_slices : most_pixels_across,
-                          geometry.volume.size[2])) {
+        : SlabDesign(given, slab_slices) {
         // A cone's slab has many rows, and 64 views repay the pass over the volume that adds them.
         const std::size_t fastest = is_planar(geometry) ? most_views : 64;
         batch = {std::min(batch_views != 0 ? batch_views : fastest, geometry.view_count()),
@@ -53,11 +40,6 @@ struct Design {
         return layout.size(batch.frames * batch.rows);
     }
 
-    Geometry geometry;
-    Coverage coverage;
-    FilteredLayout layout;
-    RowFinder rows_for;
-    std::size_t slices;
     StackShape batch; ///< The most that is filtered at a time.
 };
 
@@ -106,20 +88,11 @@ struct FilteredBackprojector::Stages {
 
     void run(View<const float> projections, Range rows, Batch views, View<float> slab,
              Range slices) {
-        check_slices(design.geometry.volume, slices);
-        const Range needed = design.rows_for(slices);
-        require(slices.size() <= design.slices, "FBP: the plan is for {} slices at a time, not {}",
-                design.slices, slices.size());
-        require(rows.first <= needed.first && needed.stop <= rows.stop,
-                "FBP: the slices {}:{} need the rows {}:{}, not {}:{}", slices.first, slices.stop,
-                needed.first, needed.stop, rows.first, rows.stop);
         const std::size_t count = views.ids.size();
-        const std::size_t frame = rows.size() * design.geometry.detector.columns;
-        require_size("FBP: the projections", projections.size(), element_count({count, frame}));
-        require_size("FBP: the volume", slab.size(),
-                     slices.size() * region.y.size() * region.x.size());
+        design.check_run("FBP", projections.size(), count, rows, slab.size(), region, slices);
 
-        const Range lines = is_planar(design.geometry) ? slices : needed;
+        const std::size_t frame = rows.size() * design.geometry.detector.columns;
+        const Range lines = is_planar(design.geometry) ? slices : design.rows_for(slices);
         for (std::size_t first = 0; first < count; first += design.batch.frames) {
             const auto ids = views.ids.subview(first, std::min(design.batch.frames, count - first));
             filter.run(projections.subview(first * frame, ids.size() * frame), rows, ids, filtered,
@@ -136,13 +109,7 @@ FilteredBackprojector::FilteredBackprojector(const Context& context, const Geome
           Stages{context, {geometry, slab_slices, batch_views}, options})) {
     const std::size_t spare = stages_->design.layout.size(0);
     context.zero(stages_->filtered.view().subview(stages_->filtered.size() - spare, spare));
-    if (const Coverage& coverage = stages_->design.coverage; coverage.lopsided) {
-        context.log(LogLevel::warning,
-                    fmt::format("the axis is far from the middle of the detector, and the scan is "
-                                "not a full turn without gaps: only a circle of radius {:.4g} is "
-                                "reconstructed, and a larger object needs an iterative method",
-                                coverage.scan.radius));
-    }
+    stages_->design.warn_if_lopsided(context);
 }
 
 FilteredBackprojector::FilteredBackprojector(FilteredBackprojector&&) noexcept = default;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "ct/filter_tables.hpp"
 #include "ct/filtered_layout.hpp"
 #include "ct/row_schedule.hpp"
-#include "ct/slice_rows.hpp"
 
 #include <reconcl/ct/fbp.hpp>
 #include <reconcl/fft.hpp>
@@ -28,17 +28,12 @@ public:
 private:
     FilteredLayout layout_;
     std::size_t detector_columns_;
-    std::size_t length_;
+    FilterTables tables_;
     std::size_t batch_;
     RowSchedule schedule_;
     Kernel pad_, apply_response_, unpack_;
     Fft fft_;
     Array<Complex> padded_;
-    Array<SliceRows> taps_;
-    Array<float> shares_;
-    Array<Tangents> tangents_;
-    Array<float> response_;
-    Array<float> view_weights_;
 };
 
 } // namespace reconcl::ct

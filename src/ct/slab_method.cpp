@@ -1,6 +1,9 @@
 #include "ct/slab_method.hpp"
 
 #include "ct/coverage.hpp"
+#include "ct/fourier_design.hpp"
+
+#include <reconcl/ct/fourier.hpp>
 
 #include <numeric>
 
@@ -59,10 +62,53 @@ private:
     FbpOptions options_;
 };
 
+class FourierPlan final : public SlabPlan {
+public:
+    FourierPlan(const Context& context, const Geometry& geometry, const FbpOptions& options,
+                SlabSize size)
+        : fourier_(context, geometry, options, size.slices) {}
+
+    void run(View<const float> projections, Range /*views*/, Range rows, View<float> slab,
+             Range slices) override {
+        fourier_.run(projections, rows, slab, slices);
+    }
+
+private:
+    FourierReconstructor fourier_;
+};
+
+class FourierMethod final : public SlabMethod {
+public:
+    FourierMethod(Geometry geometry, const FbpOptions& options)
+        : geometry_(std::move(geometry)), options_(options) {
+        check_fourier_job(geometry_, options_);
+    }
+
+    [[nodiscard]] ScanCoverage coverage() const override { return Coverage(geometry_).scan; }
+    [[nodiscard]] bool takes_batches() const override { return false; }
+    [[nodiscard]] std::size_t slab_multiple() const override { return 16; }
+
+    [[nodiscard]] std::uint64_t memory_bytes(const Context& context, SlabSize size) const override {
+        return FourierReconstructor::memory_bytes(context, geometry_, options_, size.slices);
+    }
+
+    [[nodiscard]] std::unique_ptr<SlabPlan> plan(const Context& context,
+                                                 SlabSize size) const override {
+        return std::make_unique<FourierPlan>(context, geometry_, options_, size);
+    }
+
+private:
+    Geometry geometry_;
+    FbpOptions options_;
+};
+
 } // namespace
 
 std::unique_ptr<SlabMethod> make_slab_method(const Geometry& geometry,
                                              const ReconstructOptions& options) {
+    if (options.method == Method::fourier) {
+        return std::make_unique<FourierMethod>(geometry, options.fbp);
+    }
     return std::make_unique<FbpMethod>(geometry, options.fbp);
 }
 

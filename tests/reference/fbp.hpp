@@ -12,4 +12,15 @@ namespace reconcl::reference {
 std::vector<double> fbp(std::span<const float> projections, const ct::Geometry& geometry,
                         const ct::FbpOptions& options = {});
 
+/// The `columns` from `first` on of a filtered row, padded with zeros and repeated every `period`.
+struct RowCut {
+    double first = 0;
+    std::size_t columns = 0;
+    std::size_t period = 0;
+};
+
+/// The same as the sum in fourier.hpp, term by term.
+std::vector<double> fourier_fbp(std::span<const float> projections, const ct::Geometry& geometry,
+                                ct::Filter filter, RowCut cut);
+
 } // namespace reconcl::reference

@@ -18,6 +18,11 @@ Sizes bin_counts(const GriddingLayout& layout) {
             ceil_div(layout.grid.sizes[2], layout.bin[2])};
 }
 
+/// Each task is listed twice: in its round, and in the order of the grid.
+std::size_t most_tasks(const GriddingLayout& layout) {
+    return 2 * (std::min(volume(bin_counts(layout)), layout.points) + layout.spare_tiles());
+}
+
 std::size_t blocks_per_bin(const GriddingLayout& layout, std::size_t axes) {
     std::size_t blocks = 1;
     for (std::size_t axis = 0; axis < axes; ++axis) {
@@ -154,9 +159,7 @@ void require_finite(std::span<const float> points, std::size_t column_count) {
 }
 
 Bins::Bins(const Context& context, const GriddingLayout& layout)
-    : context_(context), layout_(layout),
-      tasks_(context.allocate<Task>(
-          2 * (std::min(volume(bin_counts(layout)), layout.points) + layout.spare_tiles()))),
+    : context_(context), layout_(layout), tasks_(context.allocate<Task>(most_tasks(layout))),
       staged_points_(context.allocate_staged<int>(layout.points * (layout.grid.rank + 1))),
       points_(staged_points_.device()) {}
 
@@ -230,6 +233,8 @@ void Bins::add_launches(const std::vector<Task>& tasks, std::vector<Task>& table
     }
 }
 
-std::size_t Bins::memory_bytes() const { return bytes_of(tasks_, points_); }
+std::size_t Bins::memory_bytes(const GriddingLayout& layout) {
+    return most_tasks(layout) * sizeof(Task) + layout.points * (layout.grid.rank + 1) * sizeof(int);
+}
 
 } // namespace reconcl::detail

@@ -46,7 +46,8 @@ public:
     /// The same tasks again, for work that only reads the grid: neighbours follow each other, so
     /// that the cells they share are still in cache.
     [[nodiscard]] const std::vector<Range>& batches() const { return batches_; }
-    [[nodiscard]] std::size_t memory_bytes() const;
+    [[nodiscard]] static std::size_t memory_bytes(const GriddingLayout& layout);
+    [[nodiscard]] std::size_t memory_bytes() const { return memory_bytes(layout_); }
 
 private:
     void assign_tasks(const std::vector<int>& bin_starts);

@@ -12,17 +12,11 @@ Gridder::Gridder(const Context& context, const GriddingLayout& layout)
       spare_tiles_(context.allocate<Complex>(layout.spare_size())) {
     const Defines tuning = context.tuning("gridding");
     const std::size_t width = layout.window.width();
-    Defines defines{{"LANES", tuning.at("LANES")},
-                    {"RANK", to_int(layout.grid.rank)},
-                    {"COILS", to_int(layout.grid.coils)},
-                    {"WIDTH", to_int(width)},
-                    {"TERMS", to_int(layout.window.terms())},
-                    {"TILE_X", to_int(layout.tile[0])},
-                    {"TILE_Y", to_int(layout.tile[1])},
-                    {"TILE_Z", to_int(layout.tile[2])},
-                    {"TABLE_MARGIN", Window::table_margin},
-                    {"TABLE_PITCH", Window::table_pitch},
+    Defines defines{{"LANES", tuning.at("LANES")},         {"RANK", to_int(layout.grid.rank)},
+                    {"COILS", to_int(layout.grid.coils)},  {"TILE_X", to_int(layout.tile[0])},
+                    {"TILE_Y", to_int(layout.tile[1])},    {"TILE_Z", to_int(layout.tile[2])},
                     {"FRACTION_BITS", Bins::fraction_bits}};
+    defines.merge(layout.window.defines());
 
     const bool in_groups = tuning.at("LANES") == 1;
     if (in_groups) {

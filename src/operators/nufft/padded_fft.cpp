@@ -7,16 +7,15 @@
 #include <cmath>
 
 namespace reconcl::detail {
-namespace {
 
-std::vector<float> deapodisation(const Sizes& image, const CoilGrid& grid,
+std::vector<float> deapodisation(const Sizes& image, const Sizes& grid,
                                  const std::optional<Window>& window) {
     std::vector<float> factors;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const auto size = static_cast<double>(image[axis]);
         for (std::size_t n = 0; n < image[axis]; ++n) {
-            const double frequency = (static_cast<double>(n) - std::floor(size / 2)) /
-                                     static_cast<double>(grid.sizes[axis]);
+            const double frequency =
+                (static_cast<double>(n) - std::floor(size / 2)) / static_cast<double>(grid[axis]);
             const double response = window ? window->transform(frequency) : 1;
             factors.push_back(static_cast<float>(1 / (response * std::sqrt(size))));
         }
@@ -24,14 +23,12 @@ std::vector<float> deapodisation(const Sizes& image, const CoilGrid& grid,
     return factors;
 }
 
-} // namespace
-
 PaddedFft::PaddedFft(const Context& context, const Sizes& image, const CoilGrid& grid,
                      const std::optional<Window>& window)
     : context_(context), image_(image), layout_(grid),
       lanes_(tuned_size(context.tuning("gridding"), "LANES")),
       grid_(context.allocate<Complex>(grid.size())),
-      factors_(context.upload(deapodisation(image, grid, window))) {
+      factors_(context.upload(deapodisation(image, grid.sizes, window))) {
     const Program program = context.program(
         "gridding/padding.cl", {{"LANES", to_int(lanes_)}, {"COILS", to_int(grid.coils)}});
     pad_ = program.kernel("pad_images");

@@ -16,6 +16,11 @@ struct Coils {
     View<const Complex> maps; ///< (sets, count, *image)
 };
 
+/// For each voxel along x, then y, then z: one over the window's transform and the root of the
+/// size.
+[[nodiscard]] std::vector<float> deapodisation(const Sizes& image, const Sizes& grid,
+                                               const std::optional<Window>& window);
+
 /// The first half of a NUFFT, for as many coils as its grid holds: it applies the maps, divides by
 /// the window's transform and by the root of the image's size, pads with zeros and transforms.
 class PaddedFft {

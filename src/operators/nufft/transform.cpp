@@ -53,4 +53,14 @@ std::size_t Transform::memory_bytes() const {
            frames_.size() * frames_.front().memory_bytes();
 }
 
+std::size_t Transform::memory_bound(const GriddingLayout& layout) {
+    // The FFT may hold as much again as the grid, or up to 1024 lines and their tables for each
+    // axis.
+    const auto [x, y, z] = layout.grid.sizes;
+    const std::size_t lines =
+        std::min<std::size_t>(std::max({x, y, z}) * layout.grid.coils_per_pass(), 1024) + 72;
+    const std::size_t scratch = std::max(layout.grid.size(), lines * (x + y + z + 48));
+    return layout.work_bytes() + scratch * sizeof(Complex) + Bins::memory_bytes(layout);
+}
+
 } // namespace reconcl::detail

@@ -23,6 +23,8 @@ public:
                 View<const float> weights, View<Complex> samples, View<Complex> result);
 
     [[nodiscard]] std::size_t memory_bytes() const;
+    /// A bound on that for one frame, before anything is planned.
+    [[nodiscard]] static std::size_t memory_bound(const GriddingLayout& layout);
 
 private:
     std::size_t points_;

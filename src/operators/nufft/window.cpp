@@ -1,5 +1,7 @@
 #include "operators/nufft/window.hpp"
 
+#include "runtime/integers.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -93,6 +95,13 @@ std::complex<double> Window::error(double frequency, double offset) const {
 }
 
 std::size_t Window::terms() const { return std::min<std::size_t>(width_ + 1, 9); }
+
+Defines Window::defines() const {
+    return {{"WIDTH", to_int(width_)},
+            {"TERMS", to_int(terms())},
+            {"TABLE_MARGIN", table_margin},
+            {"TABLE_PITCH", table_pitch}};
+}
 
 std::vector<float> Window::polynomials() const {
     std::vector<double> nodes(terms());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <reconcl/kernel.hpp>
+
 #include <complex>
 #include <cstddef>
 #include <vector>
@@ -33,6 +35,8 @@ public:
     /// to 1. Row r holds the coefficients of the power terms() - 1 - r.
     [[nodiscard]] std::vector<float> polynomials() const;
     [[nodiscard]] std::size_t terms() const;
+    /// What cl/gridding/window.cl needs to read them.
+    [[nodiscard]] Defines defines() const;
 
 private:
     [[nodiscard]] double distance(std::size_t tap, double offset) const;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ct/filtered_layout.hpp"
+#include "ct/slice_rows.hpp"
+
+namespace reconcl::ct {
+
+/// The part of a slice that was asked for, once it is checked, or else the whole.
+[[nodiscard]] Region region_of(const Volume& volume, const std::optional<Region>& asked);
+
+/// What a plan that filters rows works out before it touches the device.
+struct SlabDesign {
+    /// Zero slices stand for the whole volume.
+    SlabDesign(const Geometry& given, std::size_t slab_slices);
+
+    void warn_if_lopsided(const Context& context) const;
+
+    /// Throws unless the arrays of a run have the right sizes, and `rows` serve the `slab`.
+    void check_run(std::string_view method, std::size_t input_size, std::size_t views, Range rows,
+                   std::size_t output_size, const Region& region, Range slab) const;
+
+    Geometry geometry;
+    Coverage coverage;
+    FilteredLayout layout;
+    RowFinder rows_for;
+    std::size_t slices; ///< The most of one run.
+};
+
+} // namespace reconcl::ct
