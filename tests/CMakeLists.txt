@@ -82,6 +82,12 @@ reconcl_tests(holo PROFILES cpu gpu)
 
 reconcl_tests(mri PROFILES cpu gpu)
 
+find_package(OpenCL 1.2 REQUIRED)
+reconcl_tests(capi PROFILES cpu LIBRARIES OpenCL::OpenCL)
+# Other languages mirror the structs, so none may have padding.
+add_test(NAME capi.c99 COMMAND ${CMAKE_C_COMPILER} -std=c99 -pedantic -Wall -Wpadded -Wstrict-prototypes
+         -Werror -fsyntax-only -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/examples/ct_in_c.c)
+
 # Each tests/cli/test_*.py drives the built program, with other libraries at the far end of its files.
 function(reconcl_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import h5py, numpy, PIL, pywt, tifffile"

@@ -6,6 +6,7 @@
 
 #include <reconcl/interop/cuda.hpp>
 #include <reconcl/interop/opencl.hpp>
+#include <reconcl/reconcl.h>
 
 #include <gmock/gmock.h>
 
@@ -264,6 +265,25 @@ TEST_F(HostProgram, IsToldWhatCannotBeAdopted) {
                          cuda::adopt_pointer(context, memory + 3, 4));
         }));
     }
+}
+
+TEST_F(HostProgram, SharesThroughTheCInterface) {
+    reconcl_context context = 0;
+    reconcl_array array = 0;
+    void* found = nullptr;
+    const std::array<float, 2> sent{5, 6};
+    ASSERT_EQ(reconcl_cuda_adopt_stream(stream, nullptr, &context), RECONCL_OK);
+    EXPECT_EQ(reconcl_cuda_adopt_pointer(context, memory + 2, 2, RECONCL_READ_WRITE, &array),
+              RECONCL_OK);
+    EXPECT_EQ(reconcl_array_upload(array, sent.data(), 2), RECONCL_OK);
+    EXPECT_EQ(memory[3], 6);
+    EXPECT_EQ(reconcl_cuda_pointer(array, &found), RECONCL_OK);
+    EXPECT_EQ(found, memory + 2);
+    EXPECT_EQ(reconcl_cuda_stream(context, &found), RECONCL_OK);
+    EXPECT_EQ(found, stream);
+    EXPECT_EQ(reconcl_opencl_queue(context, &found), RECONCL_INVALID_ARGUMENT);
+    EXPECT_EQ(reconcl_destroy(context), RECONCL_OK);
+    EXPECT_EQ(reconcl_destroy(array), RECONCL_OK);
 }
 
 /// NVRTC folds a condition on constants, and fails to link the call if it is false.

@@ -1,0 +1,97 @@
+#include "capi/array.hpp"
+#include "capi/ct.hpp"
+#include "capi/samples.hpp"
+
+#include <reconcl/ct/streaming.hpp>
+
+using namespace reconcl;
+using namespace reconcl::capi;
+
+namespace {
+
+struct Stream final : Object {
+    static constexpr std::string_view kind = "a CT stream";
+
+    Stream(const Context& context, const ct::Geometry& geometry,
+           const ct::StreamingOptions& options)
+        : fbp(context, geometry, options), detector(geometry.detector),
+          has_flat(!options.flat.empty()), converted(detector.rows * detector.columns) {}
+
+    ct::StreamingReconstructor fbp;
+    ct::Detector detector;
+    bool has_flat;
+    std::vector<float> converted; ///< A frame of integers.
+};
+
+} // namespace
+
+reconcl_status reconcl_ct_stream_create(reconcl_context context, const char* geometry,
+                                        const reconcl_ct_options* options, const float* flat,
+                                        uint64_t flat_length, const float* dark,
+                                        uint64_t dark_length, reconcl_ct_stream* stream) {
+    return create(context, stream, [&](const Context& opened) {
+        const ct::Geometry scanner = geometry_at(geometry);
+        const auto settings = translated(
+            read_struct("the options", options, offsetof(reconcl_ct_options, find_center), "count"),
+            scanner);
+        require(settings.method == ct::Method::fbp && !settings.slices,
+                "a stream makes all slices, by RECONCL_CT_FBP");
+        // This refuses the options of other methods.
+        std::ignore = ct::with_defaults(settings.iterative, settings.method, scanner.view_count());
+        return std::make_unique<Stream>(
+            opened, scanner,
+            ct::StreamingOptions{.fbp = settings.fbp,
+                                 .flat = span_of("the flat", flat, flat_length),
+                                 .dark = span_of("the dark", dark, dark_length)});
+    });
+}
+
+reconcl_status reconcl_ct_stream_push(reconcl_ct_stream stream, uint64_t view, int32_t sample_type,
+                                      const void* frame, uint64_t length) {
+    return with<Stream>(stream, [&](Stream& found) {
+        require_size("the frame", length, found.converted.size());
+        SampleReader reader("the frame", sample_type, frame, length, found.detector.rows,
+                            found.detector.columns);
+        if (!reader.holds_integers()) {
+            found.fbp.push(view, {static_cast<const float*>(frame), length});
+            return;
+        }
+        require(found.has_flat, "integers are raw counts, so the stream needs a flat frame");
+        reader.read({0, 1}, {0, found.detector.rows}, found.converted);
+        found.fbp.push(view, found.converted);
+    });
+}
+
+reconcl_status reconcl_ct_stream_missing(reconcl_ct_stream stream, uint64_t* views) {
+    return with<Stream>(
+        stream, [&](Stream& found) { place("the count", views) = found.fbp.missing_views(); });
+}
+
+reconcl_status reconcl_ct_stream_preview(reconcl_ct_stream stream, uint64_t slice, float* image,
+                                         uint64_t length) {
+    return with<Stream>(stream, [&](Stream& found) {
+        const StackShape shape = found.fbp.shape();
+        const auto pixels = span_of("the image", image, length, shape.rows * shape.columns);
+        std::ranges::copy(found.fbp.preview(slice), pixels.begin());
+    });
+}
+
+reconcl_status reconcl_ct_stream_download(reconcl_ct_stream stream, float* volume,
+                                          uint64_t length) {
+    return with<Stream>(stream, [&](Stream& found) {
+        const View<const float> voxels = found.fbp.volume();
+        found.context().download(voxels, span_of("the volume", volume, length, voxels.size()));
+    });
+}
+
+reconcl_status reconcl_ct_stream_copy(reconcl_ct_stream stream, reconcl_array volume) {
+    return with<Stream>(stream, [&](Stream& found) {
+        const auto array = find_array(volume, found);
+        require_size("the volume", array->to_read().size(), found.fbp.volume().size());
+        found.context().copy(found.fbp.volume(), array->to_write());
+    });
+}
+
+reconcl_status reconcl_ct_stream_restart(reconcl_ct_stream stream) {
+    return with<Stream>(stream, [](Stream& found) { found.fbp.restart(); });
+}

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <reconcl/context.hpp>
+#include <reconcl/progress.hpp>
+#include <reconcl/reconcl.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace reconcl::capi {
+
+/// A context, with what its C callers need besides. All that is made from the context shares it.
+class Session : public std::enable_shared_from_this<Session> {
+public:
+    using Opener = std::function<Context(ContextOptions)>;
+
+    Session(const reconcl_context_options* options, const Opener& open);
+
+    /// Runs `work` once no other thread is using the context, and keeps the message if it throws.
+    void take_turn(const std::function<void()>& work);
+    /// For destructors, which may also run in the middle of this thread's turn.
+    [[nodiscard]] auto lock() { return std::unique_lock(turn_); }
+
+    // During a turn:
+    [[nodiscard]] const Context& context() const { return context_; }
+    [[nodiscard]] Progress progress();
+    void set_progress(reconcl_progress_callback callback, void* user);
+
+    // At any time:
+    void cancel() { is_cancelled_ = true; }
+    [[nodiscard]] double fraction_done() const { return fraction_; }
+    [[nodiscard]] std::string last_error();
+    [[nodiscard]] std::string take_warnings();
+
+private:
+    ContextOptions translated(const reconcl_context_options* given);
+    void warn(std::string_view message);
+
+    std::mutex messages_;
+    std::string error_;
+    std::string warnings_;
+
+    std::recursive_mutex turn_;
+    bool is_working_ = false;
+    reconcl_progress_callback callback_ = nullptr;
+    void* user_ = nullptr;
+    std::atomic<bool> is_cancelled_ = false;
+    std::atomic<double> fraction_ = 0;
+
+    Context context_; ///< Last, since opening it may warn.
+};
+
+} // namespace reconcl::capi
