@@ -5,6 +5,7 @@
 //
 // Between passes the data lie in strips: (strip, place along the line) of complexv, whose lanes
 // are LANES neighbouring lines. A pass reads a strip from end to end, and transposes as it stores.
+// The frequencies along x are kept in pairs: 0, -0, 1, -1 and so on.
 
 #include "angular_spectrum/transfer.cl"
 #include "core/complex.cl"
@@ -27,7 +28,7 @@ typedef struct {
 
 DEVICE int whole_lanes(int count) { return (count + LANES - 1) / LANES * LANES; }
 
-// Inputs from `head` on are negative frequencies, which go to the end of the line.
+// Along y, inputs from `head` on are negative frequencies, which go to the end of the line.
 DEVICE int place_of_input(Pass pass, int input) {
     return input < pass.head ? input : input + pass.length - pass.inputs;
 }
@@ -102,27 +103,46 @@ DEVICE void load_image_rows(Pass pass, GLOBAL const float2* image, int first_row
 DEVICE void load_strip(Pass pass, GLOBAL const complexv* strip, GLOBAL complexv* work) {
     for (int input = 0; input < pass.inputs; ++input) {
         prefetch_lanes(strip + input + VECTORS_AHEAD);
-        put_lanes(get_lanes(strip + input), work + place_of_input(pass, input));
+        const int bin = input % 2 == 0 || input == 1 ? input / 2 : pass.length - input / 2;
+        put_lanes(get_lanes(strip + input), work + (pass.step == INVERSE_ROWS ? bin : input));
     }
 }
 
-// The transfer function is even, so one value serves the frequencies fy and -fy.
+// Frequency k of a strip and its mirror image, times the even or the odd lanes of `factors`.
+DEVICE void filter_pair(Pass pass, GLOBAL const complexv* strip, int k, complexv factors,
+                        const int odd, GLOBAL complexv* work) {
+    const intv lanes = (lane_indices() & ~1) + odd;
+    const complexv factor =
+        make_complexv(permute_lanes(factors.re, lanes), permute_lanes(factors.im, lanes));
+    const int mirror = k == 0 ? 0 : pass.inputs - k;
+    prefetch_lanes(strip + k + VECTORS_AHEAD);
+    prefetch_lanes(strip + mirror - VECTORS_AHEAD);
+    put_lanes(product_lanes(strip[k], factor), work + k);
+    put_lanes(product_lanes(strip[mirror], factor), work + place_of_input(pass, mirror));
+}
+
+// The transfer function is even along both axes, so one value serves four frequencies. Neighbouring
+// lanes hold fx and -fx, and so are free to work out the values for two fy.
 DEVICE void load_filtered(Pass pass, GLOBAL const complexv* strip, Transfer transfer,
                           precisev along_x, GLOBAL const float* y_table,
                           GLOBAL const complexv* response, GLOBAL complexv* work) {
-    for (int k = 0; k <= pass.inputs / 2; ++k) {
-        const precisev along_y = entry_of_table(y_table, whole_lanes(pass.inputs), k);
-        const complexv factor = transfer_function(transfer, along_x, along_y, response[k]);
-        const int mirror = k == 0 ? 0 : pass.inputs - k;
-        prefetch_lanes(strip + k + VECTORS_AHEAD);
-        prefetch_lanes(strip + mirror - VECTORS_AHEAD);
-        work[k] = product_lanes(strip[k], factor);
-        work[place_of_input(pass, mirror)] = product_lanes(strip[mirror], factor);
+    const intv is_even = (lane_indices() & 1) == 0;
+    for (int k = 0; k <= pass.inputs / 2; k += 2) {
+        const int next = min(k + 1, pass.inputs / 2);
+        const precisev low = entry_of_table(y_table, whole_lanes(pass.inputs), k);
+        const precisev high = entry_of_table(y_table, whole_lanes(pass.inputs), next);
+        const complexv factors = transfer_function(
+            transfer, along_x,
+            make_precisev(is_even ? low.high : high.high, is_even ? low.low : high.low),
+            choose_lanes(is_even, response[k], response[next]));
+        filter_pair(pass, strip, k, factors, 0, work);
+        filter_pair(pass, strip, next, factors, 1, work);
     }
 }
 
 DEVICE void fill_padding(Pass pass, GLOBAL complexv* work) {
-    for (int n = pass.head; n < pass.head + pass.length - pass.inputs; ++n) {
+    const int tail = pass.inputs - pass.head - (pass.step == INVERSE_ROWS); // less the -0
+    for (int n = pass.head; n < pass.length - tail; ++n) {
         work[n] = real_lanes(0.0f);
     }
     for (int n = 1; pass.mirrored && n < pass.inputs; ++n) {

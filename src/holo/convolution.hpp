@@ -14,10 +14,10 @@ struct Axis {
     double sine_step = 0; ///< The wavelength times the frequency of one bin.
     std::size_t kept = 0; ///< The bins around zero that the pupil can pass.
 
-    /// The bin of entry i when only `count` bins around zero are stored, in the FFT's order.
-    [[nodiscard]] static std::ptrdiff_t bin(std::size_t i, std::size_t count);
-    /// The table of cl/angular_spectrum/transfer.cl for those bins.
-    [[nodiscard]] Array<float> table(const Context& context, std::size_t count,
+    /// `count` bins around zero, in the FFT's order.
+    [[nodiscard]] static std::vector<int> bins(std::size_t count);
+    /// The table of cl/angular_spectrum/transfer.cl for some bins.
+    [[nodiscard]] Array<float> table(const Context& context, std::span<const int> bins,
                                      std::size_t lanes) const;
 };
 

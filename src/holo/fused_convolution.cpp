@@ -22,16 +22,26 @@ struct Pass {
     Form form;
 };
 
-/// The transforms along one axis.
+/// 0, -0, 1, -1 and so on. The two of a pair share their values of the transfer function.
+std::vector<int> paired_bins(std::size_t count) {
+    std::vector<int> bins;
+    for (int bin = 0; bin <= to_int(count / 2); ++bin) {
+        bins.insert(bins.end(), {bin, -bin});
+    }
+    return bins;
+}
+
+/// The transforms along one axis, of which the spectrum keeps `bins`.
 struct AxisTransform {
-    AxisTransform(const Context& context, const Axis& along, std::size_t lanes)
-        : axis(along), fft(context, axis.padded), table(axis.table(context, axis.kept, lanes)) {
+    AxisTransform(const Context& context, const Axis& along, const std::vector<int>& bins,
+                  std::size_t lanes)
+        : axis(along), stored(bins.size()), fft(context, axis.padded), table(axis.table(context, bins, lanes)) {
         const auto place = [&](std::ptrdiff_t bin) {
             return fft.places[(axis.padded + bin) % axis.padded];
         };
-        std::vector<int> of_bins(round_up(axis.kept, lanes));
-        for (std::size_t i = 0; i < axis.kept; ++i) {
-            of_bins[i] = place(Axis::bin(i, axis.kept));
+        std::vector<int> of_bins(round_up(stored, lanes));
+        for (std::size_t i = 0; i < stored; ++i) {
+            of_bins[i] = place(bins[i]);
         }
         std::vector<int> of_pixels(round_up(axis.size, lanes));
         for (std::size_t i = 0; i < axis.size; ++i) {
@@ -47,6 +57,7 @@ struct AxisTransform {
     }
 
     Axis axis;
+    std::size_t stored;
     reconcl::detail::FftSteps fft;
     Array<float> table;
     Array<int> bin_places, pixel_places;
@@ -57,17 +68,17 @@ class FusedConvolution final : public Convolution {
 public:
     FusedConvolution(const Context& context, const Axis& x, const Axis& y)
         : program_(context, "angular_spectrum", "angular_spectrum/fused.cl"),
-          kernel_(program_.kernel("fused_pass")), x_(context, x, program_.lanes()),
-          y_(context, y, program_.lanes()), work_size_(std::max(x_.work_size, y_.work_size)) {
+          kernel_(program_.kernel("fused_pass")), x_(context, x, paired_bins(x.kept), program_.lanes()),
+          y_(context, y, Axis::bins(y.kept), program_.lanes()), work_size_(std::max(x_.work_size, y_.work_size)) {
         const std::size_t lanes = program_.lanes();
         const std::size_t per_unit =
             tuned_size(context.tuning("angular_spectrum"), "WORKERS_PER_UNIT");
         workers_ = std::min(per_unit * context.device().compute_units,
-                            ceil_div(std::max(x.kept, y.size), lanes));
-        const std::size_t spectrum_size = round_up(x.kept, lanes) * round_up(y.kept, lanes);
+                            ceil_div(std::max(x_.stored, y.size), lanes));
+        const std::size_t spectrum_size = round_up(x_.stored, lanes) * round_up(y.kept, lanes);
         spectrum_ = context.allocate<Complex>(spectrum_size);
         response_ = context.allocate<Complex>(x.padded > x.size ? spectrum_size : 0);
-        between_ = context.allocate<Complex>(round_up(x.kept, lanes) * round_up(y.size, lanes));
+        between_ = context.allocate<Complex>(round_up(x_.stored, lanes) * round_up(y.size, lanes));
         work_space_ = context.allocate<Complex>(workers_ * work_size_ * lanes);
     }
 
@@ -100,15 +111,16 @@ private:
     }
 
     [[nodiscard]] Pass pass(Step step) const {
-        const Axis& axis = is_along_rows(step) ? x_.axis : y_.axis;
+        const AxisTransform& along = is_along_rows(step) ? x_ : y_;
+ const Axis& axis = along.axis;
         const int size = to_int(axis.size);
-        const int kept = to_int(axis.kept);
+        const int stored = to_int(along.stored);
         return {.step = step,
-                .lines = to_int(is_along_rows(step) ? y_.axis.size : x_.axis.kept),
+                .lines = to_int(is_along_rows(step) ? y_.axis.size : x_.stored),
                 .length = to_int(axis.padded),
-                .inputs = is_forward(step) ? size : kept,
-                .head = is_forward(step) ? size : (kept + 1) / 2,
-                .outputs = is_forward(step) ? kept : size,
+                .inputs = is_forward(step) ? size : stored,
+                .head = is_forward(step) ? size : (stored + 1) / 2,
+                .outputs = is_forward(step) ? stored : size,
                 .work_size = to_int(work_size_)};
     }
 

@@ -150,14 +150,18 @@ private:
 
 } // namespace
 
-std::ptrdiff_t Axis::bin(std::size_t i, std::size_t count) {
-    return static_cast<std::ptrdiff_t>(i < (count + 1) / 2 ? i : i - count);
+std::vector<int> Axis::bins(std::size_t count) {
+    std::vector<int> bins(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        bins[i] = static_cast<int>(i < (count + 1) / 2 ? i : i - count);
+    }
+    return bins;
 }
 
-Array<float> Axis::table(const Context& context, std::size_t count, std::size_t lanes) const {
-    std::vector<double> squares(count);
-    for (std::size_t i = 0; i < count; ++i) {
-        squares[i] = -std::pow(static_cast<double>(bin(i, count)) * sine_step, 2);
+Array<float> Axis::table(const Context& context, std::span<const int> bins, std::size_t lanes) const {
+    std::vector<double> squares;
+    for (const int bin : bins) {
+        squares.push_back(-std::pow(bin * sine_step, 2));
     }
     return upload_precise(context, squares, lanes);
 }
