@@ -1,12 +1,7 @@
-// Both directions of a three-dimensional scan on a CPU. A work-item owns what it writes: some rays,
+// Both directions of an upright scan on a CPU. A work-item owns what it writes: some rays,
 // for which it visits every brick, or one brick, through which it takes every view.
 
-#include "project/brick.cl"
-#if UPRIGHT
 #include "project/brick_sheets.cl"
-#else
-#include "project/brick_rays.cl"
-#endif
 
 KERNEL GROUP_SIZE(1, 1, 1) void project_bricks(GLOBAL const float* RESTRICT volume,
                                                GLOBAL const Pose* RESTRICT poses,

@@ -3,7 +3,7 @@
 // A ray advances by one plane of voxels at a time along its major axis, the one that it runs most
 // nearly along. It samples each plane at (u, v), which are the other two axes in rising order.
 // Lengths are in voxels and count from the middle of the volume. Both directions of the operator
-// take their rays from ray_of(), whose explicit fma() gives every kernel the same bits.
+// take their rays from ray_at(), whose explicit fma() gives every kernel the same bits.
 
 #include "prelude/lanes.cl"
 
@@ -94,11 +94,8 @@ typedef struct {
 #define OF_U(ray, x, y) ((ray).along_x ? (y) : (x))
 #define OF_V(ray, y, z) ((ray).along_z ? (y) : (z))
 
-// The rays of LANES columns, in the row that lies `row` from the center.
-DEVICE Ray ray_of(Scan scan, GLOBAL const Pose* pose, GLOBAL const float* places, int column,
-                  float row) {
-    const floatv across = load_lanes(places + column);
-    const floatv stretch = load_lanes(places + PLACES_STRIDE(scan) + column);
+// `across` and `stretch` are a column's entries in `places`, and `row` counts from the center.
+DEVICE Ray ray_at(Scan scan, GLOBAL const Pose* pose, floatv across, floatv stretch, floatv row) {
     const floatv up = row * stretch;
     const floatv x = FIELD(pose->point, x), dx = FIELD(pose->heading, x);
     const floatv y = FIELD(pose->point, y), dy = FIELD(pose->heading, y);
@@ -122,6 +119,13 @@ DEVICE Ray ray_of(Scan scan, GLOBAL const Pose* pose, GLOBAL const float* places
     ray.level_step = forward * forward + sideways * sideways;
     ray.v_voxel = OF_V(ray, voxel_y, voxel_z);
     return ray;
+}
+
+// The rays of LANES columns in one row.
+DEVICE Ray ray_of(Scan scan, GLOBAL const Pose* pose, GLOBAL const float* places, int column,
+                  float row) {
+    return ray_at(scan, pose, load_lanes(places + column),
+                  load_lanes(places + PLACES_STRIDE(scan) + column), (floatv)(row));
 }
 
 // The weight of each sample: the ray's length from one plane to the next, in the geometry's unit.

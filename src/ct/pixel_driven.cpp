@@ -61,6 +61,10 @@ struct PixelDrivenProjector::State {
                         {"CURVED", geometry.detector.curved ? 1 : 0}});
         const Program program = context.program("backproject/cone_operator.cl", defines);
         weigh_pixels = program.kernel("weigh_pixels");
+        if (context.profile() == Profile::cpu) {
+            plan_splats(context, defines);
+            return;
+        }
         project_voxels = program.kernel("project_voxels");
 
         // A pixel visits about ten voxels in each layer, which is slow enough to count fourfold.
@@ -73,6 +77,27 @@ struct PixelDrivenProjector::State {
                 1U << 20U);
     }
 
+    /// Each worker of cl/project/splat.cl has a frame of quads, and all of them at most 256 MB.
+    void plan_splats(const Context& context, Defines defines) {
+        const std::size_t lanes = tuned_size(context.tuning("project"), "LANES");
+        defines["LANES"] = to_int(lanes);
+        splat_voxels = context.program("project/splat.cl", defines).kernel("splat_voxels");
+        const std::size_t frame = 4 * (batch.rows + 1) * (batch.columns + 1 + lanes);
+        workers = std::min<std::size_t>(
+            {batch.frames, context.device().compute_units, ceil_div(std::size_t{1} << 26U, frame)});
+        quads = context.allocate<float>(workers * to_int(frame));
+    }
+
+    /// Calls `work` with the ids and the pixels of each batch of views.
+    template <class Work> void for_each_batch(Work work) {
+        for (std::size_t first = 0; first < ids.size(); first += batch.frames) {
+            const auto part = ids.subview(first, std::min(batch.frames, ids.size() - first));
+            slab.views = to_int(part.size());
+            const std::size_t frame = batch.rows * batch.columns;
+            work(part, Range{first * frame, (first + part.size()) * frame});
+        }
+    }
+
     Array<int> room;
     View<const int> ids;
     StackShape batch;
@@ -81,7 +106,9 @@ struct PixelDrivenProjector::State {
     Array<float> weighted;
     Array<Tangents> tangents;
     Array<float> scales;
-    Kernel weigh_pixels, project_voxels;
+    Array<float> quads;
+    Kernel weigh_pixels, project_voxels, splat_voxels;
+    std::size_t workers = 0;
     std::size_t pixels_per_launch = 0;
 };
 
@@ -96,12 +123,23 @@ PixelDrivenProjector::~PixelDrivenProjector() = default;
 
 std::size_t PixelDrivenProjector::memory_bytes() const {
     return LinearOperator::memory_bytes() +
-           bytes_of(state_->room, state_->weighted, state_->tangents, state_->scales) +
+           bytes_of(state_->room, state_->weighted, state_->tangents, state_->scales,
+                    state_->quads) +
            ConeBackprojector::memory_bytes(context(), state_->room.size(), state_->batch);
 }
 
 void PixelDrivenProjector::apply_forward(View<const float> volume, View<float> projections) {
-    const State& state = *state_;
+    State& state = *state_;
+    if (state.workers > 0) {
+        state.for_each_batch([&](View<const int> ids, Range pixels) {
+            state.splat_voxels({.items = {state.workers}}, volume, state.backprojector.planes(),
+                               ids, state.slab, state.quads, state.weighted);
+            state.weigh_pixels(linear_grid(pixels.size()), state.weighted, state.tangents,
+                               state.scales, ids, state.slab,
+                               projections.subview(pixels.first, pixels.size()));
+        });
+        return;
+    }
     for (std::size_t first = 0; first < projections.size(); first += state.pixels_per_launch) {
         const std::size_t stop = std::min(first + state.pixels_per_launch, projections.size());
         state.project_voxels(linear_grid(stop - first), volume, state.backprojector.planes(),
@@ -112,17 +150,13 @@ void PixelDrivenProjector::apply_forward(View<const float> volume, View<float> p
 
 void PixelDrivenProjector::apply_adjoint(View<const float> projections, View<float> volume) {
     State& state = *state_;
-    const std::size_t frame = state.batch.rows * state.batch.columns;
-    for (std::size_t first = 0; first < state.ids.size(); first += state.batch.frames) {
-        const auto ids =
-            state.ids.subview(first, std::min(state.batch.frames, state.ids.size() - first));
-        state.slab.views = to_int(ids.size());
-        state.weigh_pixels(linear_grid(ids.size() * frame),
-                           projections.subview(first * frame, ids.size() * frame), state.tangents,
+    state.for_each_batch([&](View<const int> ids, Range pixels) {
+        state.weigh_pixels(linear_grid(pixels.size()),
+                           projections.subview(pixels.first, pixels.size()), state.tangents,
                            state.scales, ids, state.slab, state.weighted);
-        state.backprojector.run(state.weighted, {0, state.batch.rows}, {ids, first > 0}, volume,
-                                {0, domain()[0]});
-    }
+        state.backprojector.run(state.weighted, {0, state.batch.rows}, {ids, pixels.first > 0},
+                                volume, {0, domain()[0]});
+    });
 }
 
 } // namespace reconcl::ct

@@ -60,19 +60,30 @@ std::optional<ProjectorSchedule> planar_lanes(const Defines& tuning, const RayBo
     return schedule;
 }
 
-ProjectorSchedule bricks(const Defines& tuning, const RayBounds& bounds, std::size_t lanes) {
+std::optional<ProjectorSchedule> bricks(const Defines& tuning, const RayBounds& bounds,
+                                        std::size_t lanes) {
     const auto steps = static_cast<double>(lanes - 1);
-    const int windows = !bounds.upright ? 0 : windows_for(lanes, 2, [&](double) {
+    const int windows = windows_for(lanes, 2, [&](double) {
         return std::max(steps * bounds.most_rise, (steps + 2) / bounds.least_rise) +
                window_overhead;
     });
-    ProjectorSchedule schedule{windows > 0 ? "upright" : "general", "project/bricks.cl",
-                               "project_bricks", "transpose_bricks"};
-    schedule.defines = {
-        {"LANES", to_int(lanes)}, {"UPRIGHT", windows > 0}, {"WINDOWS", std::max(windows, 1)}};
+    if (!bounds.upright || windows == 0) {
+        return std::nullopt;
+    }
+    ProjectorSchedule schedule{"upright", "project/bricks.cl", "project_bricks",
+                               "transpose_bricks"};
+    schedule.defines = {{"LANES", to_int(lanes)}, {"WINDOWS", windows}};
     schedule.task_rows = most_pixels_across;
     schedule.box_side = take(tuning, "BRICK_SIDE", lanes, 32, schedule.defines);
     schedule.box_depth = take(tuning, "BRICK_DEPTH", lanes, 128, schedule.defines);
+    return schedule;
+}
+
+ProjectorSchedule cubes(const Defines& tuning, std::size_t lanes) {
+    ProjectorSchedule schedule{"general", "project/cubes.cl", "project_cubes", "transpose_cubes"};
+    schedule.defines = {{"LANES", to_int(lanes)}, {"WINDOWS", 1}};
+    schedule.task_rows = most_pixels_across;
+    schedule.box_side = schedule.box_depth = take(tuning, "CUBE_SIDE", 1, 32, schedule.defines);
     return schedule;
 }
 
@@ -112,8 +123,10 @@ ProjectorSchedule choose_schedule(Profile profile, const Defines& tuning, const 
     }
     const std::size_t lanes = tuned_size(tuning, "LANES");
     require(lanes == 4 || lanes == 8 || lanes == 16, "projector: LANES must be 4, 8 or 16");
-    const auto planar = planar_lanes(tuning, bounds, lanes);
-    return planar ? *planar : bricks(tuning, bounds, lanes);
+    if (const auto planar = planar_lanes(tuning, bounds, lanes)) {
+        return *planar;
+    }
+    return bricks(tuning, bounds, lanes).value_or(cubes(tuning, lanes));
 }
 
 } // namespace reconcl::ct

@@ -35,7 +35,8 @@ std::vector<int> paired_bins(std::size_t count) {
 struct AxisTransform {
     AxisTransform(const Context& context, const Axis& along, const std::vector<int>& bins,
                   std::size_t lanes)
-        : axis(along), stored(bins.size()), fft(context, axis.padded), table(axis.table(context, bins, lanes)) {
+        : axis(along), stored(bins.size()), fft(context, axis.padded),
+          table(axis.table(context, bins, lanes)) {
         const auto place = [&](std::ptrdiff_t bin) {
             return fft.places[(axis.padded + bin) % axis.padded];
         };
@@ -68,8 +69,10 @@ class FusedConvolution final : public Convolution {
 public:
     FusedConvolution(const Context& context, const Axis& x, const Axis& y)
         : program_(context, "angular_spectrum", "angular_spectrum/fused.cl"),
-          kernel_(program_.kernel("fused_pass")), x_(context, x, paired_bins(x.kept), program_.lanes()),
-          y_(context, y, Axis::bins(y.kept), program_.lanes()), work_size_(std::max(x_.work_size, y_.work_size)) {
+          kernel_(program_.kernel("fused_pass")),
+          x_(context, x, paired_bins(x.kept), program_.lanes()),
+          y_(context, y, Axis::bins(y.kept), program_.lanes()),
+          work_size_(std::max(x_.work_size, y_.work_size)) {
         const std::size_t lanes = program_.lanes();
         const std::size_t per_unit =
             tuned_size(context.tuning("angular_spectrum"), "WORKERS_PER_UNIT");
@@ -112,7 +115,7 @@ private:
 
     [[nodiscard]] Pass pass(Step step) const {
         const AxisTransform& along = is_along_rows(step) ? x_ : y_;
- const Axis& axis = along.axis;
+        const Axis& axis = along.axis;
         const int size = to_int(axis.size);
         const int stored = to_int(along.stored);
         return {.step = step,

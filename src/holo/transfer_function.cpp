@@ -158,7 +158,8 @@ std::vector<int> Axis::bins(std::size_t count) {
     return bins;
 }
 
-Array<float> Axis::table(const Context& context, std::span<const int> bins, std::size_t lanes) const {
+Array<float> Axis::table(const Context& context, std::span<const int> bins,
+                         std::size_t lanes) const {
     std::vector<double> squares;
     for (const int bin : bins) {
         squares.push_back(-std::pow(bin * sine_step, 2));

@@ -115,6 +115,9 @@ TEST(Projector, SuitsNarrowerVectors) {
             matches_reference(circle(Beam::fan, {7, 3, 45}, {37, 35, 3}), "planar", device));
         EXPECT_TRUE(
             matches_reference(circle(Beam::cone, {4, 21, 37}, {35, 19, 22}), "upright", device));
+        EXPECT_TRUE(matches_reference(
+            test::tilted(circle(Beam::cone, {4, 21, 37}, {35, 19, 22}), 0.7, 0.3, 0), "general",
+            device));
     }
 }
 
