@@ -51,10 +51,10 @@ def make_batches(flags: dict[Path, tuple[str, ...]]) -> list[Batch]:
     batches: list[Batch] = []
     for file in sorted(flags):
         text = file.read_text()
-        if "#define" in text:  # Its macros would reach the files after it.
+        if "\n#define" in text:  # Its macros would reach the files after it.
             batches.append(Batch(flags[file], [file], {"#define"}))
             continue
-        names = {"".join(match) for match in DEFINITION.findall(text)}
+        names = {"".join(match) for match in DEFINITION.findall(text)} - {"main"}
         for batch in batches:
             fits = batch.flags == flags[file] and len(batch.files) < LARGEST_BATCH
             if fits and batch.names.isdisjoint({*names, "#define"}):
@@ -69,7 +69,8 @@ def make_batches(flags: dict[Path, tuple[str, ...]]) -> list[Batch]:
 
 def findings(files: list[Path], flags: tuple[str, ...]) -> list[str]:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
-        unit.writelines(f'#include "{file}"\n' for file in files)
+        for number, file in enumerate(files):
+            unit.write(f'#define main main{number}\n#include "{file}"\n#undef main\n')
         unit.flush()
         source = files[0] if len(files) == 1 else unit.name
         command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source)]
