@@ -9,8 +9,8 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/reconcl-config-version.cm
 install(FILES ${PROJECT_BINARY_DIR}/reconcl-config.cmake
               ${PROJECT_BINARY_DIR}/reconcl-config-version.cmake DESTINATION ${package_folder})
 if(RECONCL_BUILD_IO AND NOT BUILD_SHARED_LIBS)
-  install(FILES cmake/FindNifti2.cmake cmake/FindStb.cmake cmake/reconcl-io-dependencies.cmake
-          DESTINATION ${package_folder})
+  install(FILES cmake/FindDeflate.cmake cmake/FindNifti2.cmake cmake/FindStb.cmake
+                cmake/reconcl-io-dependencies.cmake DESTINATION ${package_folder})
 endif()
 install(DIRECTORY include/reconcl TYPE INCLUDE)
 install(DIRECTORY examples TYPE DOC PATTERN __pycache__ EXCLUDE)

@@ -1,4 +1,5 @@
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+find_package(Deflate MODULE REQUIRED)
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(ISMRMRD CONFIG REQUIRED)
 find_package(Nifti2 MODULE REQUIRED)
@@ -10,6 +11,7 @@ reconcl_library(reconcl_io io RECONCL_BUILDING_IO)
 reconcl_sources(reconcl_io . hdf5 ismrmrd tiff)
 target_link_libraries(reconcl_io PUBLIC reconcl::reconcl
                       PRIVATE fmt::fmt HDF5::HDF5 ISMRMRD::ISMRMRD Nifti2::Nifti2
-                              PNG::PNG Stb::Stb TIFF::TIFF)
+                              PNG::PNG Stb::Stb TIFF::TIFF
+                              Deflate::Deflate)
 set_target_properties(reconcl_io PROPERTIES INSTALL_RPATH "$ORIGIN")
 reconcl_unrestricted(reconcl_io)

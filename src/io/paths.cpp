@@ -5,7 +5,6 @@
 #include <reconcl/io/output_file.hpp>
 
 #include <algorithm>
-#include <random>
 
 namespace reconcl::io {
 namespace {
@@ -42,11 +41,6 @@ Path resolved(const Path& path) {
     const Path canonical = weakly_canonical(target, error);
     target = error ? target.lexically_normal() : canonical;
     return target.has_filename() ? target : target.parent_path();
-}
-
-Path draft_in(const Path& folder) {
-    std::random_device random;
-    return folder / fmt::format(".reconcl-{:08x}{:08x}.part", random(), random());
 }
 
 bool would_overwrite(const Path& output, const Path& input) {

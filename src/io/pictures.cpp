@@ -1,4 +1,5 @@
 // PNG, JPEG and BMP files, as cameras save their frames. Samples are taken as stored.
+#include "io/compressed_frames.hpp"
 #include "io/file_array.hpp"
 #include "io/formats.hpp"
 #include "io/input_file.hpp"
@@ -165,7 +166,9 @@ std::unique_ptr<ArrayReader> open_pictures(const Path& folder, std::vector<Path>
         }
     }
     const Shape stack{files.size()};
-    return open_files(folder, stack, std::move(files));
+    auto pictures = open_files(folder, stack, std::move(files));
+    const std::size_t rows = pictures->stack_shape().rows;
+    return decode_once(folder, std::move(pictures), rows, Threads::one);
 }
 
 } // namespace reconcl::io

@@ -30,6 +30,10 @@ private:
     std::filesystem::path draft_;
 };
 
+/// Removes the drafts that killed processes left beside `output`, or in it if it is a folder. It
+/// knows only those of this user on this Linux machine, since it last started.
+RECONCL_IO_API void remove_abandoned_drafts(const std::filesystem::path& output);
+
 /// The content of a small text file as UTF-8, without a byte-order mark.
 [[nodiscard]] RECONCL_IO_API std::string read_text(const std::filesystem::path& path);
 

@@ -1,6 +1,7 @@
 #include "io/hdf5/dataset_reader.hpp"
 
 #include "io/file_array.hpp"
+#include "io/hdf5/chunks.hpp"
 #include "io/hdf5/links.hpp"
 #include "runtime/integers.hpp"
 
@@ -15,6 +16,14 @@ Shape chunk_of(hid_t dataset) {
     std::array<hsize_t, H5S_MAX_RANK> sizes{};
     const int rank = H5Pget_chunk(creation, H5S_MAX_RANK, sizes.data());
     return {sizes.begin(), sizes.begin() + std::max(rank, 0)};
+}
+
+bool is_filtered(hid_t dataset) { return H5Pget_nfilters(Id(H5Dget_create_plist(dataset))) > 0; }
+
+/// Whether it is a compressed stack of real numbers, which a PieceReader takes chunk by chunk.
+bool comes_in_pieces(hid_t dataset) {
+    return chunk_of(dataset).size() == 3 && is_filtered(dataset) &&
+           H5Tget_class(Id(H5Dget_type(dataset))) != H5T_COMPOUND;
 }
 
 /// How a dataset's samples are to arrive in memory.
@@ -70,10 +79,18 @@ public:
         // The frames of a chunk are read together, so that it is decoded once.
         const Shape chunk = chunk_of(dataset_);
         batch_ = chunk.size() == 3 ? chunk.front() : 1;
+        if (comes_in_pieces(dataset_)) {
+            pieces_.emplace(stack_shape(), as_stack(chunk), transfer_.number,
+                            chunk_decoder(label, dataset_, transfer_.memory_type, as_stack(chunk)));
+        }
     }
 
 private:
     void read_numbers(Range frames, Range rows, std::span<float> block) override {
+        if (pieces_) {
+            pieces_->read(frames, rows, block);
+            return;
+        }
         const std::size_t frame_size = rows.size() * row_size();
         for (std::size_t first = frames.first; first < frames.stop;) {
             const Range some{first, std::min(round_up(first + 1, batch_), frames.stop)};
@@ -122,6 +139,7 @@ private:
     Transfer transfer_;
     std::size_t batch_ = 1;
     std::vector<char> stored_;
+    std::optional<PieceReader> pieces_;
 };
 
 } // namespace
@@ -178,7 +196,6 @@ Id slab_access(hid_t dataset) {
     }
     const StackShape shape = as_stack(shape_of(dataset));
     const StackShape chunk = as_stack(chunk_shape);
-    const bool filtered = H5Pget_nfilters(Id(H5Dget_create_plist(dataset))) > 0;
     const auto band_bytes = [&](std::size_t frames) {
         return static_cast<double>(round_up(frames, chunk.frames)) *
                static_cast<double>(round_up(shape.columns, chunk.columns)) *
@@ -189,7 +206,8 @@ Id slab_access(hid_t dataset) {
     // only the rows it is asked for, where they lie side by side.
     const double wanted =
         band_bytes(shape.frames) <= largest_cache ? band_bytes(shape.frames) : band_bytes(1);
-    const bool direct = !filtered && chunk.columns == shape.columns;
+    const bool direct =
+        comes_in_pieces(dataset) || (!is_filtered(dataset) && chunk.columns == shape.columns);
     H5Pset_chunk_cache(options, slots,
                        direct ? 0 : static_cast<std::size_t>(std::min(wanted, largest_cache)), 1);
     return options;

@@ -1,4 +1,5 @@
 // A stack as a folder with one TIFF file for each frame.
+#include "io/compressed_frames.hpp"
 #include "io/file_array.hpp"
 #include "io/formats.hpp"
 #include "io/tiff/pages.hpp"
@@ -89,12 +90,14 @@ std::unique_ptr<ArrayReader> open_folder(const Path& path) {
     if (is_picture_name(files.front())) {
         return open_pictures(path, std::move(files));
     }
-    const ArrayInfo frame = TiffPages(files.front()).info();
+    const TiffPages first(files.front());
+    const ArrayInfo& frame = first.info();
     if (frame.shape.size() != 2) {
         refuse(files.front(), "it is a stack of {} pages; name this file, not its folder",
                frame.shape.front());
     }
-    return std::make_unique<FolderReader>(path, std::move(files), frame);
+    return decode_once(path, std::make_unique<FolderReader>(path, std::move(files), frame),
+                       first.compressed_rows(), Threads::many);
 }
 
 } // namespace reconcl::io

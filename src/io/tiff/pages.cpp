@@ -38,6 +38,10 @@ TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, r
         stated_frames(description, tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
                       tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH));
     const auto voxel = voxel_of(tiff_, description);
+    if (tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
+        compressed_rows_ = tiff_.field<std::uint32_t>(
+            TIFFIsTiled(tiff_.get()) != 0 ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
+    }
     while (true) {
         if ((tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
             add_frames_of_page(!stated.axes.empty() && !description.starts_with("ImageJ="));

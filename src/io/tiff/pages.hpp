@@ -30,6 +30,8 @@ public:
     explicit TiffPages(const Path& path);
 
     [[nodiscard]] const ArrayInfo& info() const { return info_; }
+    /// The rows of a strip or tile of the first page if it is compressed, and otherwise zero.
+    [[nodiscard]] std::size_t compressed_rows() const { return compressed_rows_; }
     void read_rows(std::size_t index, Range rows, std::span<float> numbers);
 
 private:
@@ -45,6 +47,7 @@ private:
     TiffHandle tiff_;
     std::vector<TiffPage> pages_;
     ArrayInfo info_;
+    std::size_t compressed_rows_ = 0;
     std::vector<char> decoded_;
     std::vector<float> channels_;
 };

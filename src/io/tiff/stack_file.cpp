@@ -1,4 +1,5 @@
 // A stack as the pages of one TIFF file.
+#include "io/compressed_frames.hpp"
 #include "io/file_array.hpp"
 #include "io/formats.hpp"
 #include "io/tiff/page_writer.hpp"
@@ -49,7 +50,10 @@ private:
 } // namespace
 
 std::unique_ptr<ArrayReader> open_tiff(const Path& path) {
-    return std::make_unique<TiffReader>(path, std::make_unique<TiffPages>(path));
+    auto pages = std::make_unique<TiffPages>(path);
+    const std::size_t strip_rows = pages->compressed_rows();
+    return decode_once(path, std::make_unique<TiffReader>(path, std::move(pages)), strip_rows,
+                       Threads::one);
 }
 
 std::unique_ptr<ArrayWriter> create_tiff(const Path& path, const ArrayInfo& info) {

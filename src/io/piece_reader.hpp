@@ -1,0 +1,55 @@
+#pragma once
+
+#include "io/samples.hpp"
+#include "io/scratch_file.hpp"
+
+#include <functional>
+#include <vector>
+
+namespace reconcl::io {
+
+/// The part of a stack that one piece holds.
+struct Piece {
+    Range frames;
+    Range rows;
+    Range columns;
+};
+
+/// Reads a stack of real numbers that is compressed in pieces, each of which is decoded whole.
+/// Pieces are decoded on several threads. One that a read uses only in part, as a slab does a view,
+/// is kept in a scratch file for the reads to come.
+class PieceReader {
+public:
+    /// Fills `samples`, which have the full shape of a piece even at the stack's edge. It is called
+    /// on several threads at once.
+    using Decode = std::function<void(const Piece& piece, std::span<char> samples)>;
+
+    PieceReader(StackShape stack, StackShape piece, NumberType type, Decode decode);
+
+    void read(Range frames, Range rows, std::span<float> block);
+
+private:
+    struct Request {
+        Range frames;
+        Range rows;
+        std::span<float> block;
+    };
+
+    struct History {
+        bool was_decoded = false;
+        std::optional<std::uint64_t> kept_at;
+    };
+
+    [[nodiscard]] std::size_t piece_bytes() const;
+    void read_piece(const Piece& piece, const Request& request, std::vector<char>& samples);
+
+    StackShape stack_;
+    StackShape piece_;
+    StackShape counts_; ///< Of pieces along each axis.
+    NumberType type_;
+    Decode decode_;
+    std::vector<History> histories_;
+    ScratchFile scratch_;
+};
+
+} // namespace reconcl::io
