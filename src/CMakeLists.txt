@@ -41,7 +41,7 @@ if(RECONCL_WITH_CUDA)
   target_sources(reconcl PRIVATE ${cuda_sources})
   set_source_files_properties(${cuda_sources} PROPERTIES
     COMPILE_OPTIONS "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>")
-  set_source_files_properties(runtime/device.cpp runtime/without_cuda.cpp
+  set_source_files_properties(runtime/device.cpp runtime/free_memory.cpp runtime/without_cuda.cpp
     PROPERTIES COMPILE_DEFINITIONS RECONCL_WITH_CUDA)
   target_link_libraries(reconcl PRIVATE ${CMAKE_DL_LIBS})
 endif()

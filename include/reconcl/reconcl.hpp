@@ -44,3 +44,4 @@
 #include <reconcl/stack.hpp>
 #include <reconcl/vector_algebra.hpp>
 #include <reconcl/version.hpp>
+#include <reconcl/workers.hpp>

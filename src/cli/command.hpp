@@ -39,6 +39,8 @@ public:
         return has(name) ? values_.at(name) : std::vector<std::string>();
     }
 
+    [[nodiscard]] const auto& by_name() const { return values_; }
+
 private:
     std::map<std::string, std::vector<std::string>> values_;
 };

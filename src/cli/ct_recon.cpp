@@ -52,6 +52,8 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     job.record("beam", std::string(to_string(geometry.beam)));
     job.record("missing_degrees", report.coverage.missing_degrees);
     job.record("slab_slices", report.slab_slices);
+    job.record("slabs", report.slabs);
+    job.record("device_slabs", report.context_slabs);
 
     const double needed = report.coverage.needed_degrees;
     if (const double missing = report.coverage.missing_degrees; missing > 0) {
@@ -62,8 +64,25 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     record_corrections(job, options, report);
 }
 
-void run(const Arguments& arguments) {
-    Job job(arguments, ct_input_files());
+const Workers& open_workers(Job& job, const ct::Geometry& geometry,
+                            const ct::ReconstructOptions& options) {
+    // A second context takes about as long to open as a gigabyte takes to transfer.
+    constexpr std::size_t many_voxels = std::size_t{1} << 28U;
+    const auto [slices, height, width] = ct::output_shape(geometry, options);
+    const bool iterates = is_iterative(options.method);
+    const Workers& workers = job.workers(!iterates && slices * height * width >= many_voxels);
+    const std::size_t ranks = workers.team != nullptr ? workers.team->size() : 1;
+    job.record("ranks", ranks);
+    if (iterates && !ct::has_independent_slices(geometry) && ranks * workers.contexts.size() > 1) {
+        job.warn(
+            fmt::format("{} solves all slices of this scan together, so one device does the work",
+                        to_string(options.method)));
+    }
+    return workers;
+}
+
+void reconstruct(const Arguments& arguments, Ranks* ranks) {
+    Job job(arguments, ct_input_files(), ranks);
     const CtInputs inputs = open_ct_inputs(arguments, job);
     const ct::Geometry& geometry = inputs.geometry;
     ct::ReconstructOptions options = gather_options(arguments, inputs);
@@ -75,8 +94,14 @@ void run(const Arguments& arguments) {
                                                                 : Shape{slices, height, width};
     StackWriter& volume =
         job.create_output({.shape = shape, .voxel = ct::output_volume(geometry, options).voxel});
-    record(job, options, ct::reconstruct(job.context(), inputs.scan, geometry, volume, options));
+    record(job, options,
+           ct::reconstruct(open_workers(job, geometry, options), inputs.scan, geometry, volume,
+                           options));
     job.finish();
+}
+
+void run(const Arguments& arguments) {
+    run_on_ranks(arguments, [&](Ranks* ranks) { reconstruct(arguments, ranks); });
 }
 
 } // namespace

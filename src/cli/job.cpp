@@ -1,5 +1,6 @@
 #include "cli/job.hpp"
 
+#include "cli/device_choice.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
@@ -15,14 +16,18 @@ namespace reconcl::cli {
 /// Passes frames on to a file, and keeps a picture.
 class Job::Output final : public StackWriter {
 public:
-    Output(const std::filesystem::path& path, const io::ArrayInfo& info,
+    /// Without a file, the frames are dropped.
+    Output(std::unique_ptr<io::ArrayWriter> file, const io::ArrayInfo& info,
            std::optional<Picture> shown)
-        : file_(io::create_array(path, info)), complex_(info.kind == io::SampleKind::complex),
+        : file_(std::move(file)), complex_(info.kind == io::SampleKind::complex),
           shape_(as_stack(info.shape)),
           shown_(shown.value_or(
               Picture{shape_.frames / 2 * frame_size(), shape_.rows, shape_.columns})) {}
 
     void write(Range frames, std::span<const float> block) override {
+        if (!file_) {
+            return;
+        }
         file_->write(frames, block);
         const std::size_t first = frames.first * frame_size();
         if (first <= shown_.first && shown_.first < frames.stop * frame_size()) {
@@ -56,15 +61,21 @@ private:
 std::vector<Option> with_job_options(std::vector<Option> options) {
     options.insert(
         options.end(),
-        {{"--device", "SELECTOR", "An index, gpu, cpu, opencl, cuda, or part of a device's name"},
+        {{"--device", "SELECTOR", "An index, gpu, cpu, opencl, cuda, part of a name, or all"},
          {"--memory", "SIZE", "The most memory to work in, such as 512M"},
          {"--preview", "FILE.png", "Also write a picture of the middle of the output"},
          {"--report", "FILE.json", "Also write the device, the times and the values used"}});
     return options;
 }
 
-Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs)
-    : arguments_(arguments), progress_(terminal_progress()) {
+Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs, Ranks* ranks)
+    : arguments_(arguments), ranks_(ranks), progress_(terminal_progress()) {
+    if (ranks != nullptr) {
+        progress_ = [this, draw = progress_](std::string_view stage, double fraction) {
+            ranks_->check();
+            return leads() ? draw(stage, fraction) : !was_interrupted();
+        };
+    }
     total_time_.emplace(times_["total"]);
     if (const auto memory = arguments.find("--memory")) {
         memory_budget_ = parse_bytes("--memory", *memory);
@@ -80,6 +91,12 @@ Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs)
         taken.push_back(output);
     }
     catch_interrupts();
+    if (!leads()) {
+        return;
+    }
+    if (const auto output = arguments.find("OUTPUT")) {
+        io::remove_abandoned_drafts(*output);
+    }
     if (const auto preview = arguments.find("--preview")) {
         require(lower_case(*preview).ends_with(".png"), "--preview: {} must end in .png", *preview);
         preview_file_.emplace(*preview);
@@ -89,22 +106,49 @@ Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs)
     }
 }
 
+void Job::open(const Device& device) {
+    const auto log = [this](LogLevel level, std::string_view message) {
+        if (level == LogLevel::warning) {
+            warn(message);
+        }
+    };
+    workers_.contexts.emplace_back(device, ContextOptions{.log = log});
+    catch_interrupts();
+}
+
 const Context& Job::context() {
-    if (!context_) {
+    if (workers_.contexts.empty()) {
         const auto timer = time("open_device");
-        const auto log = [this](LogLevel level, std::string_view message) {
-            if (level == LogLevel::warning) {
-                warn(message);
-            }
-        };
-        context_.emplace(arguments_.find("--device").value_or(""), ContextOptions{.log = log});
-        catch_interrupts();
+        const std::vector<Device> devices = choose_devices(arguments_, ranks_).devices;
+        if (devices.size() > 1) {
+            warn(fmt::format("this command works on one device, and takes the best of the {}: {}",
+                             devices.size(), devices.front().name));
+        }
+        open(devices.front());
     }
-    return *context_;
+    return workers_.contexts.front();
+}
+
+const Workers& Job::workers(bool overlap_transfers) {
+    const auto timer = time("open_device");
+    const auto [devices, processes_per_device] = choose_devices(arguments_, ranks_);
+    for (std::size_t i = workers_.contexts.size(); i < devices.size(); ++i) {
+        open(devices[i]);
+    }
+    for (const Device& device : devices) {
+        if (overlap_transfers && device.kind == DeviceKind::discrete_gpu) {
+            open(device);
+        }
+    }
+    workers_.team = ranks_;
+    workers_.processes_per_host = ranks_ != nullptr ? ranks_->on_host() : 1;
+    workers_.processes_per_device = processes_per_device;
+    return workers_;
 }
 
 StackWriter& Job::create_output(const io::ArrayInfo& info, std::optional<Picture> shown) {
-    output_ = std::make_shared<Output>(arguments_["OUTPUT"], info, shown);
+    output_ = std::make_shared<Output>(
+        leads() ? io::create_array(arguments_["OUTPUT"], info) : nullptr, info, shown);
     record("shape", info.shape);
     return *output_;
 }
@@ -131,17 +175,29 @@ void Job::record(const StageTimes& times) {
 }
 
 void Job::warn(std::string_view message) {
+    const std::scoped_lock lock(warning_);
+    if (!leads() || std::ranges::count(warnings_, message) > 0) {
+        return;
+    }
     warnings_.emplace_back(message);
     print_message(fmt::format("warning: {}", message));
 }
 
 std::string Job::report_text() {
+    const Device first = context().device();
+    std::uint64_t peak_bytes = 0;
+    std::vector<std::string> names;
+    for (const Context& each : workers_.contexts) {
+        peak_bytes += each.statistics().peak_bytes;
+        names.push_back(each.device().name);
+    }
     nlohmann::json report{{"format_version", 1},
                           {"reconcl", version()},
-                          {"device", context().device().name},
-                          {"backend", to_string(context().device().backend)},
+                          {"device", first.name},
+                          {"devices", names},
+                          {"backend", to_string(first.backend)},
                           {"profile", to_string(context().profile())},
-                          {"peak_device_bytes", context().statistics().peak_bytes},
+                          {"peak_device_bytes", peak_bytes},
                           {"seconds", times_},
                           {"warnings", warnings_}};
     for (const auto& [name, value] : values_) {
@@ -151,6 +207,9 @@ std::string Job::report_text() {
 }
 
 void Job::finish() {
+    if (!leads()) {
+        return;
+    }
     // Write everything before anything is renamed, so that a full disk changes nothing.
     if (preview_file_) {
         const auto timer = time("preview");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "cli/ranks.hpp"
 
 #include <reconcl/context.hpp>
 #include <reconcl/io/array_file.hpp>
@@ -9,6 +10,7 @@
 #include <reconcl/stage_times.hpp>
 
 #include <cstdint>
+#include <mutex>
 #include <variant>
 
 namespace reconcl::cli {
@@ -29,11 +31,15 @@ struct Picture {
 /// What every computing command shares: the device, the output with its preview, and the report.
 class Job {
 public:
-    /// `inputs` names the options that hold input files, which no output may replace.
-    Job(const Arguments& arguments, const std::vector<std::string>& inputs);
+    /// `inputs` names the options that hold input files, which no output may replace. Of
+    /// several `ranks`, only the leader writes files and messages.
+    Job(const Arguments& arguments, const std::vector<std::string>& inputs, Ranks* ranks = nullptr);
 
     /// Opens the device on the first call, so that bad input is reported without one.
     [[nodiscard]] const Context& context();
+    /// For a command that can use several devices, in place of context(). With `overlap_transfers`,
+    /// a GPU with memory of its own gets two contexts.
+    [[nodiscard]] const Workers& workers(bool overlap_transfers);
     /// The value of --memory, or zero.
     [[nodiscard]] std::uint64_t memory_budget() const { return memory_budget_; }
     [[nodiscard]] const Progress& progress() const { return progress_; }
@@ -58,16 +64,20 @@ public:
 private:
     class Output;
 
+    [[nodiscard]] bool leads() const { return ranks_ == nullptr || ranks_->member() == 0; }
+    void open(const Device& device);
     [[nodiscard]] std::string report_text();
 
     const Arguments& arguments_;
+    Ranks* ranks_;
     std::uint64_t memory_budget_ = 0;
     Progress progress_;
     std::map<std::string, ReportValue> values_;
+    std::mutex warning_; ///< Each device has a thread.
     std::vector<std::string> warnings_;
     StageTimes times_;
     std::optional<ScopedTimer> total_time_;
-    std::optional<Context> context_;
+    Workers workers_;
     std::shared_ptr<Output> output_;
     std::optional<io::OutputFile> preview_file_;
     std::optional<io::OutputFile> report_file_;

@@ -111,13 +111,11 @@ int main(int count, char** words) {
     using namespace reconcl::cli;
     try {
         return run(count, words);
-    } catch (const reconcl::Error& error) {
-        print_message(error.what());
+    } catch (const std::exception&) {
+        const reconcl::Error error = current_error();
+        if (*error.what() != '\0') { // Of several ranks, only one speaks.
+            print_message(error.what());
+        }
         return exit_status(error.code());
-    } catch (const std::bad_alloc&) {
-        print_message("the host is out of memory");
-    } catch (const std::exception& error) {
-        print_message(error.what());
     }
-    return 1;
 }

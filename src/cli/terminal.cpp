@@ -37,6 +37,21 @@ void print_message(std::string_view message) {
     std::fputs(line.c_str(), stderr);
 }
 
+Error current_error() {
+    constexpr ErrorCode any_other = ErrorCode::cancelled; // It has the same exit status.
+    try {
+        throw;
+    } catch (const Error& error) {
+        return error;
+    } catch (const std::bad_alloc&) {
+        return {any_other, "the host is out of memory"};
+    } catch (const std::exception& error) {
+        return {any_other, error.what()};
+    }
+}
+
+bool was_interrupted() { return interrupted; }
+
 void catch_interrupts() {
     std::signal(SIGINT, note_interrupt);
     std::signal(SIGTERM, note_interrupt);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reconcl/error.hpp>
 #include <reconcl/progress.hpp>
 
 #include <string_view>
@@ -9,10 +10,14 @@ namespace reconcl::cli {
 /// One line on stderr, in place of any progress bar.
 void print_message(std::string_view message);
 
+/// The exception that is being handled, as the user is to see it.
+[[nodiscard]] Error current_error();
+
 /// Makes Ctrl-C, termination and a hang-up cancel the work, so that drafts are cleaned up; a second
 /// signal ends the program at once. Call it after opening a device, as drivers install handlers
 /// too.
 void catch_interrupts();
+[[nodiscard]] bool was_interrupted();
 
 /// Draws a bar on stderr if that is a terminal, and cancels after an interrupt.
 [[nodiscard]] Progress terminal_progress();

@@ -1,120 +1,63 @@
 #include <reconcl/ct/reconstruct.hpp>
 
-#include "ct/iterative_pipeline.hpp"
-#include "ct/slabs.hpp"
+#include "ct/direct_job.hpp"
+#include "ct/iterative_job.hpp"
+#include "ct/pipeline.hpp"
 #include "ct/slice_rows.hpp"
+#include "ct/teamwork.hpp"
 #include "runtime/fail.hpp"
 
-#include <future>
+#include <algorithm>
+#include <numeric>
 
 namespace reconcl::ct {
 namespace {
 
-class Pipeline {
-public:
-    Pipeline(const Context& context, const PreparedScan& scan, const SlabMethod& method,
-             const ReconstructOptions& options, ReconstructReport& report)
-        : context_(context), report_(report),
-          slabs_(plan_slabs(context, scan, method, report.geometry, options)),
-          feed_(context, scan, slabs_.largest_input, slabs_.input_buffers()),
-          plan_(method.plan(context, {slabs_.largest_output.frames, slabs_.largest_input.frames})),
-          slice_size_(slabs_.largest_output.rows * slabs_.largest_output.columns) {
-        for (std::size_t i = 0; i < slabs_.output_buffers(); ++i) {
-            outputs_.push_back(
-                context.allocate_staged<float>(slabs_.largest_output.frames * slice_size_));
-        }
-        report.coverage = method.coverage();
-        report.slab_slices = slabs_.largest_output.frames;
-    }
+/// Members may have unequal memory, but must cut alike.
+SlabChoice agree_on_slabs(const Workers& workers, const PreparedScan& scan, const SlabJob& job,
+                          const MemoryBudget& budget, ReconstructReport& report) {
+    const ScopedTimer timer(report.seconds["plan"]);
+    SlabChoice choice = choose_slabs(workers, scan, job, budget);
+    choice.size.slices = static_cast<std::size_t>(
+        std::ranges::min(exchange(workers.team, static_cast<double>(choice.size.slices))));
+    return choice;
+}
 
-    void run(StackWriter& volume, const Progress& progress) {
-        const std::size_t count = slabs_.steps();
-        // A future waits for its thread when it is destroyed, so an error leaves none running.
-        std::future<void> writing;
-        std::future<void> reading = start_reading(0);
-        for (std::size_t i = 0; i < count; ++i) {
-            report_progress(progress, "reconstructing",
-                            static_cast<double>(i) / static_cast<double>(count));
-            reading.get();
-            if (i + 1 < count) {
-                reading = start_reading(i + 1);
+void run_job(const Workers& workers, const PreparedScan& scan, const SlabJob& job, StackShape shape,
+             StackWriter& volume, const ReconstructOptions& options, ReconstructReport& report) {
+    constexpr int most_attempts = 6;
+    MemoryBudget budget(workers, options.memory_bytes);
+    for (int attempt = 1;; ++attempt) {
+        const SlabChoice choice = agree_on_slabs(workers, scan, job, budget, report);
+        const Slabs all = job.cut(choice.size);
+        const Slabs own = own_slabs(workers.team, all);
+        report.slab_slices = all.largest_output.frames;
+        report.slabs = all.list.size();
+        TeamWriter writer(workers.team, all, shape, volume);
+        try {
+            if (const std::size_t busy = std::min(choice.contexts, own.list.size()); busy > 0) {
+                run_pipeline(std::span(workers.contexts).first(busy), scan, job, own, writer,
+                             options.progress, report);
             }
-            compute(i);
-            if ((i + 1) % slabs_.batches.size() == 0) {
-                const std::span<const float> slab = fetch(slab_of(i));
-                if (writing.valid()) {
-                    writing.get();
-                }
-                writing = start_writing(slab_of(i), slab, volume);
+            return;
+        } catch (const Error& error) {
+            // Most OpenCL drivers show only by failing that other programs hold their memory.
+            if (error.code() != ErrorCode::out_of_memory || writer.has_begun() ||
+                workers.team != nullptr || attempt == most_attempts) {
+                throw;
             }
+            budget.distrust_devices();
         }
-        writing.get();
-        report_progress(progress, "reconstructing", 1);
     }
+}
 
-private:
-    [[nodiscard]] std::size_t slab_of(std::size_t step) const {
-        return step / slabs_.batches.size();
-    }
-    [[nodiscard]] Range views_of(std::size_t step) const {
-        return slabs_.batches[step % slabs_.batches.size()];
-    }
-
-    View<float> voxels_of(std::size_t slab) {
-        return outputs_[slab % outputs_.size()].device().first(slabs_.list[slab].slices.size() *
-                                                               slice_size_);
-    }
-
-    std::future<void> start_reading(std::size_t step) {
-        return std::async(std::launch::async, [this, step, &seconds = report_.seconds["read"]] {
-            const ScopedTimer timer(seconds);
-            feed_.read(step % slabs_.input_buffers(), views_of(step),
-                       slabs_.list[slab_of(step)].rows);
-        });
-    }
-
-    void compute(std::size_t step) {
-        const auto& [slices, rows, new_rows] = slabs_.list[slab_of(step)];
-        LineIntegrals projections;
-        {
-            const ScopedTimer timer(report_.seconds["correct"]);
-            projections = feed_.line_integrals(step % slabs_.input_buffers());
-            report_.repaired_pixels += feed_.repaired_pixels(new_rows);
-        }
-        const ScopedTimer timer(report_.seconds["reconstruct"]);
-        plan_->run(projections.values, views_of(step), projections.rows, voxels_of(slab_of(step)),
-                   slices);
-        context_.finish(); // The next read reuses this input.
-    }
-
-    std::span<const float> fetch(std::size_t slab) {
-        const ScopedTimer timer(report_.seconds["reconstruct"]);
-        const View<float> voxels = voxels_of(slab);
-        const std::span<float> host = outputs_[slab % outputs_.size()].host().first(voxels.size());
-        context_.download(voxels, host);
-        return host;
-    }
-
-    std::future<void> start_writing(std::size_t i, std::span<const float> slab,
-                                    StackWriter& volume) {
-        const Range slices = slabs_.list[i].slices;
-        const std::size_t first = slabs_.list.front().slices.first;
-        const Range frames{slices.first - first, slices.stop - first};
-        return std::async(std::launch::async,
-                          [frames, slab, &volume, &seconds = report_.seconds["write"]] {
-                              const ScopedTimer timer(seconds);
-                              volume.write(frames, slab);
-                          });
-    }
-
-    Context context_;
-    ReconstructReport& report_;
-    Slabs slabs_;
-    ScanFeed feed_;
-    std::unique_ptr<SlabPlan> plan_;
-    std::size_t slice_size_;
-    std::vector<StagedArray<float>> outputs_;
-};
+void add_up_counts(Team* team, ReconstructReport& report) {
+    const auto repaired = exchange(team, static_cast<double>(report.repaired_pixels));
+    report.repaired_pixels =
+        static_cast<std::size_t>(std::reduce(repaired.begin(), repaired.end()));
+    report.iterations_done = static_cast<std::size_t>(
+        std::ranges::max(exchange(team, static_cast<double>(report.iterations_done))));
+}
 
 } // namespace
 
@@ -130,27 +73,41 @@ StackShape output_shape(const Geometry& geometry, const ReconstructOptions& opti
                       slices.size());
 }
 
-ReconstructReport reconstruct(const Context& context, const Scan& scan, const Geometry& geometry,
+ReconstructReport reconstruct(const Workers& workers, const Scan& scan, const Geometry& geometry,
                               StackWriter& volume, const ReconstructOptions& options) {
-    ReconstructReport report;
-    static_cast<void>(output_shape(geometry, options)); // It checks the options.
+    require(!workers.contexts.empty(), "the workers have no context");
+    require(workers.processes_per_host > 0 && workers.processes_per_device > 0,
+            "the counts of processes include this one, and cannot be zero");
+    for (const Context& one : workers.contexts) {
+        require(std::ranges::count(workers.contexts, &one.backend(),
+                                   [](const Context& other) { return &other.backend(); }) == 1,
+                "the workers have one context twice: open a second one on that device");
+    }
+    const Context& context = workers.contexts.front();
+    const StackShape shape = output_shape(geometry, options);
+    ReconstructReport report{.context_slabs = std::vector<std::size_t>(workers.contexts.size())};
     report.iterative = with_defaults(options.iterative, options.method, geometry.view_count());
     const PreparedScan prepared(context, scan, geometry, options);
     report.geometry = prepared.geometry();
     if (options.find_center) {
         const ScopedTimer timer(report.seconds["find_center"]);
-        report.geometry.detector.center_column = prepared.find_center(context);
-    }
-    if (is_iterative(options.method)) {
-        reconstruct_iteratively(context, prepared, volume, options, report);
-        return report;
+        const double found = leads(workers.team) ? prepared.find_center(context) : 0;
+        report.geometry.detector.center_column = exchange(workers.team, found).front();
     }
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
-    const auto method = make_slab_method(report.geometry, options);
-    Pipeline pipeline(context, prepared, *method, options, report);
+    const auto job = is_iterative(options.method)
+                         ? make_iterative_job(context, prepared, options, report)
+                         : make_direct_job(prepared, options, report);
     planning.reset();
-    pipeline.run(volume, options.progress);
+    run_job(workers, prepared, *job, shape, volume, options, report);
+    add_up_counts(workers.team, report);
+    report_progress(options.progress, "reconstructing", 1);
     return report;
+}
+
+ReconstructReport reconstruct(const Context& context, const Scan& scan, const Geometry& geometry,
+                              StackWriter& volume, const ReconstructOptions& options) {
+    return reconstruct(Workers{.contexts = {context}}, scan, geometry, volume, options);
 }
 
 std::vector<float> reconstruct(const Context& context, std::span<const float> projections,

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "ct/prepared_scan.hpp"
+#include "ct/memory_budget.hpp"
 #include "ct/slab_method.hpp"
 
+#include <functional>
 #include <vector>
 
 namespace reconcl::ct {
@@ -10,26 +11,75 @@ namespace reconcl::ct {
 struct Slab {
     Range slices;
     Range rows;     ///< That the slices depend on.
-    Range new_rows; ///< The slices' rows that no earlier slab had.
+    Range new_rows; ///< Those that no earlier slab had.
+    Range frames;   ///< Its place in the output.
 };
 
-/// A job cut into steps: for each slab in turn, each batch of views.
+/// A job cut into steps: for each slab, each batch of views.
 struct Slabs {
     std::vector<Slab> list;
     std::vector<Range> batches;
     StackShape largest_input;
-    StackShape largest_output;
-
-    [[nodiscard]] std::size_t steps() const { return list.size() * batches.size(); }
+    StackShape largest_output; ///< As it is on the device.
 
     /// Two where that helps, so that the host works on one while the device uses the other.
-    [[nodiscard]] std::size_t input_buffers() const { return steps() > 1 ? 2 : 1; }
+    [[nodiscard]] std::size_t input_buffers() const {
+        return list.size() * batches.size() > 1 ? 2 : 1;
+    }
     [[nodiscard]] std::size_t output_buffers() const { return list.size() > 1 ? 2 : 1; }
+    [[nodiscard]] std::size_t slice_size() const {
+        return largest_output.rows * largest_output.columns;
+    }
 };
 
-/// The largest useful slabs that fit the memory budget. `geometry` has its defaults filled in.
-[[nodiscard]] Slabs plan_slabs(const Context& context, const PreparedScan& scan,
-                               const SlabMethod& method, const Geometry& geometry,
-                               const ReconstructOptions& options);
+/// Cuts the slices `all`, the first of which is the output's first frame. `output` is the shape of
+/// a slab on the device.
+[[nodiscard]] Slabs cut_slabs(const Geometry& geometry, Range all, SlabSize size, StackShape output,
+                              const std::function<Range(Range slices)>& rows_for);
+
+/// A method's arrays and kernels on one device.
+class SlabSolver {
+public:
+    virtual ~SlabSolver() = default;
+
+    /// Does one step in `voxels`, which has the largest slab's size. A long step reports how much
+    /// of it is done. Returns the iterations that it took.
+    virtual std::size_t run(const LineIntegrals& input, Range views, View<float> voxels,
+                            Range slices, const Progress& progress) = 0;
+
+    /// Packs a slab's part of the output at the front of its voxels, and returns that.
+    [[nodiscard]] virtual std::span<const float> crop(std::span<float> voxels,
+                                                      Range /*slices*/) const {
+        return voxels;
+    }
+};
+
+/// A direct or iterative reconstruction, as the pipeline sees it.
+class SlabJob {
+public:
+    virtual ~SlabJob() = default;
+
+    /// From the fastest, for so many contexts in all processes, to the smallest.
+    [[nodiscard]] virtual std::vector<SlabSize> sizes(std::size_t contexts) const = 0;
+    [[nodiscard]] virtual Slabs cut(SlabSize size) const = 0;
+
+    /// Of a solver, which stages nothing.
+    [[nodiscard]] virtual MemoryNeed memory_need(const Context& context,
+                                                 const Slabs& slabs) const = 0;
+    /// Throws unless the budget allows what the smallest size needs.
+    virtual void require_possible(const MemoryBudget& budget, const MemoryNeed& least) const = 0;
+
+    [[nodiscard]] virtual std::unique_ptr<SlabSolver> solver(const Context& context,
+                                                             const Slabs& slabs) const = 0;
+};
+
+struct SlabChoice {
+    SlabSize size;
+    std::size_t contexts = 1; ///< How many take part, from the first.
+};
+
+/// As many contexts, and then as fast a size, as the budget allows.
+[[nodiscard]] SlabChoice choose_slabs(const Workers& workers, const PreparedScan& scan,
+                                      const SlabJob& job, const MemoryBudget& budget);
 
 } // namespace reconcl::ct

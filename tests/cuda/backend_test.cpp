@@ -2,6 +2,7 @@
 #include "cuda/mock/mock.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/free_memory.hpp"
 #include "support/support.hpp"
 
 #include <reconcl/interop/cuda.hpp>
@@ -53,6 +54,11 @@ TEST_F(Cuda, ListsItsDevicesBeforeAnyCpu) {
     EXPECT_EQ(devices[1].limits.local_bytes, 49152);
     EXPECT_THAT(devices[1].driver, HasSubstr("NVRTC"));
     EXPECT_EQ(list_devices().devices.front().kind, DeviceKind::discrete_gpu);
+}
+
+TEST_F(Cuda, TellsHowMuchMemoryOtherProgramsLeave) {
+    const Context device = open();
+    EXPECT_EQ(detail::free_device_bytes(device), device.limits().memory_bytes / 2);
 }
 
 TEST_F(Cuda, SaysWhyADriverOrCardIsUnusable) {

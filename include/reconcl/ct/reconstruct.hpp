@@ -7,6 +7,7 @@
 #include <reconcl/export.hpp>
 #include <reconcl/progress.hpp>
 #include <reconcl/stage_times.hpp>
+#include <reconcl/workers.hpp>
 
 #include <cstdint>
 
@@ -18,8 +19,8 @@ struct ReconstructOptions {
     FbpOptions fbp;              ///< Its region holds for every method.
     std::optional<Range> slices; ///< By default all. The output's frames count from the first.
     bool find_center = false;    ///< Take the axis from the data, and not from the geometry.
-    /// The most memory for arrays, on the device and the host together. Zero stands for 2 GB or
-    /// half of the device's, unless one slice needs more.
+    /// The most memory for this process's arrays, on the devices and the host together. Zero stands
+    /// for half of what is free on each, unless one slice needs more.
     std::uint64_t memory_bytes = 0;
     Progress progress;
     Corrections corrections;
@@ -33,6 +34,8 @@ struct ReconstructReport {
     StageTimes seconds;
     IterativeOptions iterative; ///< As used.
     std::size_t iterations_done = 0;
+    std::size_t slabs = 0;                  ///< Of the whole job.
+    std::vector<std::size_t> context_slabs; ///< How many each context of this process did.
 };
 
 /// The volume that reconstruct() fills, of which `options` may choose a part.
@@ -47,6 +50,13 @@ struct ReconstructReport {
 /// to fit in memory. The next slab is read and the previous one written, on other threads, while
 /// the device works. An iterative method does without slabs unless has_independent_slices().
 RECONCL_API ReconstructReport reconstruct(const Context& context, const Scan& scan,
+                                          const Geometry& geometry, StackWriter& volume,
+                                          const ReconstructOptions& options = {});
+
+/// The same on several contexts, which take slabs from one queue, and in several processes, to
+/// which slabs are dealt in turn. The readers and the writer are still called one at a time, and
+/// the writer in rising order. In a team, only the leader's is called.
+RECONCL_API ReconstructReport reconstruct(const Workers& workers, const Scan& scan,
                                           const Geometry& geometry, StackWriter& volume,
                                           const ReconstructOptions& options = {});
 

@@ -10,6 +10,8 @@ void append_devices(DeviceList& list);
 
 [[nodiscard]] std::unique_ptr<Backend> open(const Device& device);
 
+[[nodiscard]] std::uint64_t free_bytes(const Device& device);
+
 /// The CUDA prelude, then `source`.
 [[nodiscard]] std::string translate(std::string_view source);
 

@@ -64,6 +64,14 @@ Device describe(CUdevice device) {
             .handle = static_cast<std::uintptr_t>(device) + 1};
 }
 
+std::uint64_t free_bytes(const Device& device) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    Stream(static_cast<CUdevice>(device.handle - 1))
+        .call("reading its free memory", driver().cuMemGetInfo, &free, &total);
+    return free;
+}
+
 void append_devices(DeviceList& list) {
     int count = 0;
     try {

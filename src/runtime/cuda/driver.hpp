@@ -28,6 +28,7 @@ struct Driver : SharedLibrary {
     RECONCL_ENTRY(cuStreamGetCtx);
     RECONCL_ENTRY(cuStreamSynchronize);
     RECONCL_ENTRY(cuPointerGetAttributes);
+    RECONCL_ENTRY(cuMemGetInfo);
     RECONCL_ENTRY(cuMemAlloc);
     RECONCL_ENTRY(cuMemFree);
     RECONCL_ENTRY(cuMemAllocHost);

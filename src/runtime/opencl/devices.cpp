@@ -73,6 +73,19 @@ Device describe(const compute::device& device) {
             .handle = reinterpret_cast<std::uintptr_t>(device.id())};
 }
 
+std::optional<std::uint64_t> free_bytes(const Device& device) {
+    constexpr cl_device_info global_free_memory_amd = 0x4039;
+    std::array<std::size_t, 2> kilobytes{}; // In all, and in the largest block.
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle is an opaque driver pointer
+    auto* const id = reinterpret_cast<cl_device_id>(device.handle);
+    if (device.vendor != Vendor::amd || device.kind != DeviceKind::discrete_gpu ||
+        clGetDeviceInfo(id, global_free_memory_amd, sizeof(kilobytes), kilobytes.data(), nullptr) !=
+            CL_SUCCESS) {
+        return std::nullopt;
+    }
+    return std::uint64_t{kilobytes[0]} << 10U;
+}
+
 void append_devices(DeviceList& list) {
     // Drivers set themselves up on first use, and PoCL tells a second thread meanwhile that it has
     // no device.

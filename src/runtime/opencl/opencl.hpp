@@ -3,11 +3,16 @@
 
 #include "runtime/backend.hpp"
 
+#include <optional>
+
 namespace reconcl::detail::opencl {
 
 void append_devices(DeviceList& list);
 
 [[nodiscard]] std::unique_ptr<Backend> open(const Device& device);
+
+/// Only AMD's drivers tell.
+[[nodiscard]] std::optional<std::uint64_t> free_bytes(const Device& device);
 
 /// The OpenCL prelude, then `source`. OpenCL cannot pass a pointer into the middle of a buffer, so
 /// each pointer parameter gains a byte offset, which the kernel's first statements apply.

@@ -134,6 +134,10 @@ CUresult cuDeviceGetCount(int* count) { return *count = contexts.size(), CUDA_SU
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return *bytes = device_bytes, CUDA_SUCCESS; }
 
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+    return in_context([&] { *free = (*total = device_bytes) / 2; });
+}
+
 // NVRTC asks whichever driver is loaded for its compiler cache.
 CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
 

@@ -1,0 +1,129 @@
+#include "ct/direct_job.hpp"
+
+#include "ct/slice_rows.hpp"
+#include "runtime/integers.hpp"
+
+#include <algorithm>
+
+namespace reconcl::ct {
+namespace {
+
+class DirectSolver final : public SlabSolver {
+public:
+    DirectSolver(std::unique_ptr<SlabPlan> plan, std::size_t slice_size)
+        : plan_(std::move(plan)), slice_size_(slice_size) {}
+
+    std::size_t run(const LineIntegrals& input, Range views, View<float> voxels, Range slices,
+                    const Progress& /*progress*/) override {
+        plan_->run(input.values, views, input.rows, voxels.first(slices.size() * slice_size_),
+                   slices);
+        return 0;
+    }
+
+private:
+    std::unique_ptr<SlabPlan> plan_;
+    std::size_t slice_size_;
+};
+
+SlabSize size_of(const Slabs& slabs) {
+    return {slabs.largest_output.frames, slabs.largest_input.frames};
+}
+
+class DirectJob final : public SlabJob {
+public:
+    DirectJob(const PreparedScan& scan, const Geometry& geometry, const ReconstructOptions& options)
+        : scan_(scan), geometry_(geometry), method_(make_slab_method(geometry, options)),
+          rows_for_(geometry, Coverage(geometry)),
+          all_(options.slices.value_or(Range{0, geometry.volume.size[2]})),
+          slice_(slab_shape(geometry, options.fbp.region, 1)) {}
+
+    [[nodiscard]] ScanCoverage coverage() const { return method_->coverage(); }
+
+    [[nodiscard]] std::vector<SlabSize> sizes(std::size_t contexts) const override {
+        const std::size_t multiple = method_->slab_multiple();
+        const bool in_batches = !is_planar(geometry_) && method_->takes_batches();
+        std::vector<SlabSize> sizes;
+        for (std::size_t most = round_up(best_thickness(), multiple); most > 0;
+             most = most > multiple ? std::max(most * 3 / 4 / multiple, std::size_t{1}) * multiple
+                                    : most / 2) {
+            // Equal slabs, and equally many for each context.
+            const std::size_t count = round_up(ceil_div(all_.size(), most), contexts);
+            const std::size_t slices =
+                std::min({most, round_up(ceil_div(all_.size(), count), multiple), all_.size()});
+            if (!sizes.empty() && sizes.back().slices == slices) {
+                continue;
+            }
+            if (in_batches) {
+                sizes.insert(sizes.end(), {{slices, 64}, {slices, 32}, {slices, 16}});
+            } else {
+                sizes.push_back({slices, most_views});
+            }
+        }
+        if (in_batches) {
+            sizes.push_back({1, 2});
+        }
+        return sizes;
+    }
+
+    [[nodiscard]] Slabs cut(SlabSize size) const override {
+        return cut_slabs(geometry_, all_, size, {size.slices, slice_.rows, slice_.columns},
+                         std::cref(rows_for_));
+    }
+
+    [[nodiscard]] MemoryNeed memory_need(const Context& context,
+                                         const Slabs& slabs) const override {
+        const std::uint64_t bytes = method_->memory_bytes(context, size_of(slabs));
+        return {.device = bytes, .largest_array = bytes};
+    }
+
+    void require_possible(const MemoryBudget& budget, const MemoryNeed& least) const override {
+        budget.require_possible(least, "one slice of this scan", "", "");
+    }
+
+    [[nodiscard]] std::unique_ptr<SlabSolver> solver(const Context& context,
+                                                     const Slabs& slabs) const override {
+        return std::make_unique<DirectSolver>(method_->plan(context, size_of(slabs)),
+                                              slabs.slice_size());
+    }
+
+private:
+    /// Nothing overlaps the first read and the last write, which calls for many slabs. Rows that
+    /// two slabs share are read and corrected twice, which calls for thick ones.
+    [[nodiscard]] std::size_t best_thickness() const {
+        if (!is_planar(geometry_)) {
+            return std::clamp<std::size_t>(all_.size() / 4, 256, 512);
+        }
+        constexpr std::size_t worth_a_step = std::size_t{1} << 22U; // Samples, in and out.
+        const std::size_t samples =
+            geometry_.view_count() * geometry_.detector.columns + slice_.rows * slice_.columns;
+        const std::size_t wanted =
+            std::min<std::size_t>(std::max(all_.size() / 16, ceil_div(worth_a_step, samples)), 32);
+        return std::clamp<std::size_t>(4 * halo_rows(), wanted, 512);
+    }
+
+    /// How many more rows than it wants a slab has to read.
+    [[nodiscard]] std::size_t halo_rows() const {
+        const std::size_t rows = geometry_.detector.rows;
+        const std::size_t read = scan_.rows_to_read({rows / 2, rows / 2 + 1}).size();
+        return ceil_div(read * rows, scan_.scan().projections->stack_shape().rows) - 1;
+    }
+
+    const PreparedScan& scan_;
+    const Geometry& geometry_;
+    std::unique_ptr<SlabMethod> method_;
+    RowFinder rows_for_;
+    Range all_;
+    StackShape slice_;
+};
+
+} // namespace
+
+std::unique_ptr<SlabJob> make_direct_job(const PreparedScan& scan,
+                                         const ReconstructOptions& options,
+                                         ReconstructReport& report) {
+    auto job = std::make_unique<DirectJob>(scan, report.geometry, options);
+    report.coverage = job->coverage();
+    return job;
+}
+
+} // namespace reconcl::ct

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ct/slabs.hpp"
+
+namespace reconcl::ct {
+
+/// Takes the geometry from `report`, with its defaults and its center, and fills in the coverage
+/// and the data's scale. `options` and `report` must outlive the job.
+[[nodiscard]] std::unique_ptr<SlabJob> make_iterative_job(const Context& context,
+                                                          const PreparedScan& scan,
+                                                          const ReconstructOptions& options,
+                                                          ReconstructReport& report);
+
+} // namespace reconcl::ct
