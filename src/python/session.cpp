@@ -1,0 +1,220 @@
+#include "python/session.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+namespace reconcl::python {
+
+struct Session {
+    std::recursive_timed_mutex lock; ///< Recursive, so that a callback can use the context.
+    std::optional<Context> context;
+    std::shared_ptr<std::vector<std::string>> warnings;
+    std::vector<std::any> discarded; ///< The GIL guards these.
+    std::atomic<bool> is_wanted_for_exit = false;
+};
+
+namespace {
+
+constexpr std::chrono::milliseconds signal_interval{50};
+
+// A driver's threads and locks belong to the process, and do not survive a fork.
+bool drivers_are_loaded = false;
+bool drivers_are_lost = false;
+
+class WithoutGil {
+public:
+    WithoutGil() = default;
+    WithoutGil(const WithoutGil&) = delete;
+    WithoutGil& operator=(const WithoutGil&) = delete;
+    ~WithoutGil() {
+        try {
+            PyEval_RestoreThread(state_);
+        } catch (...) {
+            // At exit Python ends a daemon thread here, by unwinding that would abort the process.
+            while (true) {
+                std::this_thread::sleep_for(std::chrono::hours(1));
+            }
+        }
+    }
+
+private:
+    PyThreadState* state_ = PyEval_SaveThread();
+};
+
+void check_signals() {
+    if (PyErr_CheckSignals() != 0) {
+        throw nb::python_error();
+    }
+}
+
+void wait_for_lock(Session& session) {
+    claim_drivers();
+    bool is_locked = session.lock.try_lock();
+    while (!is_locked) {
+        check_signals();
+        const WithoutGil without_gil;
+        is_locked = session.lock.try_lock_for(signal_interval);
+    }
+}
+
+/// Holds a session's lock, and begins and ends with the GIL.
+class Turn {
+public:
+    explicit Turn(Session& session) : session_(session) { wait_for_lock(session); }
+    Turn(Session& session, std::adopt_lock_t /*tag*/) : session_(session) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+        session_.discarded.clear();
+        session_.lock.unlock();
+    }
+
+private:
+    Session& session_;
+};
+
+const Context& open_context_of(const Session& session) {
+    require(session.context.has_value(), "the context is closed");
+    return *session.context;
+}
+
+} // namespace
+
+Handle::~Handle() {
+    if (!session) {
+        return;
+    }
+    if (drivers_are_lost) {
+        new std::pair(std::move(session), std::move(object)); // Freeing them could hang.
+        return;
+    }
+    session->discarded.push_back(std::move(object));
+    if (session->lock.try_lock()) {
+        const Turn turn(*session, std::adopt_lock);
+    }
+}
+
+Call::Call(Session& session) : session_(session), context_(open_context_of(session)) {}
+
+const std::any& Call::object_of(const Handle& handle) const {
+    require(handle.session.get() == &session_,
+            "the arrays and plans of one call must belong to one context");
+    require(handle.object.has_value(), "the array or plan is closed");
+    return handle.object;
+}
+
+Progress Call::progress(nb::handle callback) const {
+    using Clock = std::chrono::steady_clock;
+    return [&session = session_, callback, last = Clock::now()](std::string_view stage,
+                                                                double fraction) mutable {
+        // Taking the GIL from a busy thread costs milliseconds.
+        if (callback.is_none() && Clock::now() - last < signal_interval) {
+            return true;
+        }
+        last = Clock::now();
+        const nb::gil_scoped_acquire gil;
+        if (session.is_wanted_for_exit) {
+            PyErr_SetNone(PyExc_SystemExit);
+            throw nb::python_error();
+        }
+        check_signals();
+        if (callback.is_none()) {
+            return true;
+        }
+        const nb::object answer = callback(nb::str(stage.data(), stage.size()), fraction);
+        return answer.is_none() || static_cast<bool>(nb::bool_(answer));
+    };
+}
+
+void Call::download_results() const {
+    for (const auto& [device, host] : results_) {
+        context_.download(View<const std::byte>(device), host);
+    }
+}
+
+void run(const Handle& handle, const std::function<void(Call&)>& work) {
+    Session& session = *handle.session;
+    std::vector<std::string> warnings;
+    {
+        const Turn turn(session);
+        const WithoutGil without_gil;
+        Call call(session);
+        try {
+            work(call);
+            call.download_results();
+        } catch (...) {
+            session.warnings->clear();
+            throw;
+        }
+        warnings.swap(*session.warnings);
+    }
+    for (const std::string& warning : warnings) {
+        nb::module_::import_("reconcl._errors")
+            .attr("warn")(nb::bytes(warning.data(), warning.size()));
+    }
+}
+
+void run_without_gil(const std::function<void()>& work) {
+    const WithoutGil without_gil;
+    work();
+}
+
+void claim_drivers() {
+    if (drivers_are_lost) {
+        fail(ErrorCode::device_failure,
+             "this process was forked after a device was opened or listed, which no driver "
+             "survives: use multiprocessing.get_context('spawn'), or fork before that");
+    }
+    drivers_are_loaded = true;
+}
+
+void note_fork() { drivers_are_lost = drivers_are_loaded; }
+
+Handle open_context(const Device& device, ContextOptions options) {
+    claim_drivers();
+    Handle handle(std::make_shared<Session>());
+    const auto warnings = std::make_shared<std::vector<std::string>>();
+    handle.session->warnings = warnings;
+    options.log = [warnings](LogLevel level, std::string_view message) {
+        if (level == LogLevel::warning) {
+            warnings->emplace_back(message);
+        }
+    };
+    run_without_gil([&] { handle.session->context.emplace(device, std::move(options)); });
+    return handle;
+}
+
+void close_context(const Handle& context) {
+    if (drivers_are_lost) {
+        return;
+    }
+    const Turn turn(*context.session);
+    const WithoutGil without_gil;
+    if (const auto closed = std::exchange(context.session->context, std::nullopt)) {
+        closed->finish();
+    }
+}
+
+void close_object(Handle& handle) {
+    if (!drivers_are_lost) {
+        const Turn turn(*handle.session);
+        handle.object.reset();
+    }
+}
+
+void keep_context(const Handle& context) {
+    if (drivers_are_lost) {
+        return;
+    }
+    Session& session = *context.session;
+    session.is_wanted_for_exit = true;
+    wait_for_lock(session);
+    session.is_wanted_for_exit = false;
+    if (session.context) {
+        session.context->finish();
+    }
+}
+
+} // namespace reconcl::python

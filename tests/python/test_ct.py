@@ -1,0 +1,120 @@
+import json
+
+import h5py
+import numpy as np
+import pytest
+import reconcl
+from reconcl import ct, solvers
+from support import GEOMETRY, blob, blob_sinogram, error, real
+
+ANGLES = np.arange(72) * 2.5
+IMAGE = blob((49, 49), -6, 4, 3)
+SINOGRAM = blob_sinogram(ANGLES, 49, -6, 4, 3)
+HEIGHTS = np.array([0.1, 0.2, 0.3])
+SCAN = SINOGRAM[:, None] * HEIGHTS[:, None]
+VOLUME = IMAGE * HEIGHTS[:, None, None]
+
+
+@pytest.mark.parametrize("method", ["fbp", "cgls"])
+def test_a_blob_is_reconstructed_by_a_call_and_by_a_plan(method):
+    volume = ct.reconstruct(SCAN, GEOMETRY, method=method)
+    assert volume.dtype == np.float32
+    assert error(volume, VOLUME) < 0.03
+    plan = ct.Reconstructor(GEOMETRY, method)
+    assert error(plan.run(reconcl.to_device(SCAN)).numpy(), VOLUME) < 0.03
+
+
+def test_a_sinogram_with_no_geometry_has_its_center_found():
+    report = {}
+    sinogram = blob_sinogram(ANGLES, 49, -6, 4, 3, center=26.3)
+    assert error(ct.reconstruct(sinogram, angles=ANGLES, report=report), IMAGE) < 0.05
+    assert report["center"] == pytest.approx(26.3, abs=0.1)
+    assert ct.find_center(sinogram, angles=ANGLES) == report["center"]
+    assert error(ct.reconstruct(sinogram, {"angles": ANGLES}, center=26.3), IMAGE) < 0.03
+
+
+def test_counts_from_arrays_datasets_and_files_agree(tmp_path):
+    flats, darks = np.full((2, 3, 49), 50100, ">u2"), np.full((3, 49), 100)
+    counts = np.asfortranarray(np.round(100 + 50000 * np.exp(-SCAN)), ">u2")
+    volume = ct.reconstruct(counts, GEOMETRY, flats=flats, darks=darks)
+    assert error(volume, VOLUME) < 0.03
+
+    (tmp_path / "geometry.json").write_text(json.dumps(GEOMETRY))
+    with h5py.File(tmp_path / "scan.h5", "w") as file:
+        stacks = {"data": counts, "data_white": flats, "data_dark": darks[None], "theta": ANGLES}
+        for name, values in stacks.items():
+            file[f"exchange/{name}"] = values
+        data, white = file["exchange/data"], file["exchange/data_white"]
+        from_datasets = ct.reconstruct(data, tmp_path / "geometry.json", flats=white, darks=darks)
+    np.testing.assert_array_equal(from_datasets, volume)
+    np.testing.assert_array_equal(ct.reconstruct(tmp_path / "scan.h5", center=24), volume)
+
+
+def test_a_part_goes_to_a_mapped_file(tmp_path):
+    out = np.lib.format.open_memmap(tmp_path / "part.npy", "w+", np.float32, (2, 20, 15))
+    ct.reconstruct(SCAN, GEOMETRY, slices=(1, 3), region=((8, 28), (20, 35)), out=out)
+    assert error(np.load(tmp_path / "part.npy"), VOLUME[1:, 8:28, 20:35]) < 0.03
+
+
+def test_projection_and_its_transpose():
+    assert error(ct.project(VOLUME, GEOMETRY), SCAN) < 0.02
+    x, y, projector = real(3, 49, 49), real(72, 3, 49), ct.Projector(GEOMETRY)
+    assert np.vdot(projector @ x, y) == pytest.approx(np.vdot(x, ct.backproject(y, GEOMETRY)), 1e-3)
+    assert error(ct.project(IMAGE, GEOMETRY | {"detector": {"size": 49}}), SINOGRAM) < 0.02
+
+
+def test_ordered_subsets_of_projectors():
+    subsets = [ct.Projector(GEOMETRY, views=range(first, 72, 6)) for first in range(6)]
+    data = np.concatenate([SCAN[first::6] for first in range(6)])
+    solution = solvers.sart(subsets, data, solvers.NonNegativity(), iterations=20)
+    assert error(solution.x, VOLUME) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("changes", "exception", "words"),
+    [
+        ({"projections": None}, TypeError, "projections"),
+        ({"projections": SCAN * 1j}, TypeError, "real"),
+        ({"projections": SCAN[1:]}, ValueError, "71"),
+        ({"projections": SCAN[None]}, ValueError, "axes"),
+        ({"projections": SCAN.astype(int)}, ValueError, "white"),
+        ({"geometry": None}, ValueError, "angles"),
+        ({"geometry": 3}, TypeError, "geometry"),
+        ({"geometry": GEOMETRY | {"bean": "cone"}}, ValueError, "bean"),
+        ({"method": "magic"}, ValueError, "magic"),
+        ({"flats": np.ones((4, 49))}, ValueError, "flat"),
+        ({"slices": (2, 9)}, ValueError, "slices"),
+        ({"slices": 2}, TypeError, "slices"),
+        ({"center": "middle"}, TypeError, "center"),
+        ({"method": "sirt", "iterations": 2.5}, TypeError, "iterations"),
+        ({"memory": 10}, (MemoryError, ValueError), "memory"),
+    ],
+)
+def test_bad_arguments_are_named(changes, exception, words):
+    with pytest.raises(exception, match=words):
+        ct.reconstruct(**{"projections": SCAN, "geometry": GEOMETRY} | changes)
+
+
+def test_angles_in_radians_are_doubted():
+    with pytest.warns(reconcl.DataWarning, match="radians"):
+        ct.reconstruct(SINOGRAM, {"angles": np.radians(ANGLES)})
+
+
+def test_progress_rises_and_cancels():
+    seen = []
+    ct.reconstruct(SCAN, GEOMETRY, "cgls", progress=lambda _, fraction: seen.append(fraction))
+    assert seen == sorted(seen)
+    assert len(seen) > 5
+    with pytest.raises(reconcl.Cancelled):
+        ct.reconstruct(SCAN, GEOMETRY, progress=lambda *_: False)
+
+
+def test_an_error_on_the_reading_thread_reaches_the_caller():
+    class Damaged:
+        shape, dtype, ndim = SCAN.shape, SCAN.dtype, 3
+
+        def __getitem__(self, index):
+            raise OSError("bad sector")
+
+    with pytest.raises(OSError, match="bad sector"):
+        ct.reconstruct(Damaged(), GEOMETRY)
