@@ -69,8 +69,24 @@ struct OpenScan {
     ct::Geometry geometry;
 };
 
+ct::Corrections given_corrections(const Options& options) {
+    ct::Corrections corrections{.outliers = options.is_set("outliers"),
+                                .rings = options.is_set("rings")};
+    options.take("outlier_threshold", corrections.outlier_threshold);
+    options.take("binning", corrections.binning);
+    options.take("ring_width", corrections.ring_width);
+    options.take("beam_hardening", corrections.beam_hardening);
+    if (options.has("paganin")) {
+        const auto [wavelength, distance, pixel, ratio] =
+            options.get<std::array<double, 4>>("paganin");
+        corrections.paganin = {wavelength, distance, pixel, ratio};
+    }
+    return corrections;
+}
+
 ct::ReconstructOptions ct_options(const Options& options) {
     ct::ReconstructOptions settings;
+    settings.corrections = given_corrections(options);
     options.take("method", settings.method, ct::method_named);
     options.take("iterations", settings.iterative.iterations);
     options.take("subsets", settings.iterative.subsets);

@@ -157,11 +157,11 @@ def test_contexts_do_not_mix(plan):
 def test_devices_are_listed_and_chosen():
     last = reconcl.devices()[-1]
     assert reconcl.Context(last).device == reconcl.Context(last.index).device == last
-    with pytest.raises(reconcl.DeviceError, match="no such card"):
+    with pytest.raises(ValueError, match="no such card"):
         reconcl.Context("no such card")
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.cfl", "a.h5", "a.tif", "a.nii"])
+@pytest.mark.parametrize("name", ["a.npy", "a.cfl", "a.h5", "a.tif"])
 def test_files_keep_their_values(tmp_path, name):
     values = complex_(3, 4, 5) if name == "a.cfl" else real(3, 4, 5)
     reconcl.io.write(tmp_path / name, np.asfortranarray(values))

@@ -18,21 +18,17 @@ PACKAGE = Path(reconcl.__file__).parent
 
 
 def test_the_stub_lists_the_modules_functions_with_their_arguments():
-    def signatures(text):
-        return {
-            node.name: (len(node.args.posonlyargs + node.args.args), node.args.kwarg is not None)
-            for node in ast.parse(text).body
-            if isinstance(node, ast.FunctionDef)
-        }
-
-    functions = [value for value in vars(_core).values() if hasattr(value, "__nb_signature__")]
-    # The annotations are left out, since they need not be Python.
-    headings = [
-        re.sub(r"\[[^=]*?\](?=, arg|, /|, \*\*|\))", "", f.__nb_signature__[0][0].split(" -> ")[0])
-        for f in functions
-    ]
-    actual = signatures("\n".join(f"{heading}: ..." for heading in headings))
-    assert actual == signatures((PACKAGE / "_core.pyi").read_text())
+    stub = ast.parse((PACKAGE / "_core.pyi").read_text())
+    declared = {
+        node.name: (len(node.args.posonlyargs), node.args.kwarg is not None)
+        for node in stub.body
+        if isinstance(node, ast.FunctionDef)
+    }
+    actual = {}
+    for name, function in vars(_core).items():
+        for signature, *_ in getattr(function, "__nb_signature__", []):
+            actual[name] = (len(re.findall(r"\barg\d*:", signature)), "**" in signature)
+    assert actual == declared
     assert len(actual) > 50
     assert (PACKAGE / "py.typed").exists()
 

@@ -68,7 +68,7 @@ class Operator(Resource):
         return result
 
     @overload
-    def forward(self, x: Array, out: Array | None = None) -> Array: ...  # type: ignore[overload-overlap]
+    def forward(self, x: Array, out: Array | None = None) -> Array: ...
     @overload
     def forward(self, x: ArrayLike, out: Host | None = None) -> Host: ...
     @overload
@@ -78,7 +78,7 @@ class Operator(Resource):
         return self._apply(_core.forward, x, out, self.domain, self.range)
 
     @overload
-    def adjoint(self, y: Array, out: Array | None = None) -> Array: ...  # type: ignore[overload-overlap]
+    def adjoint(self, y: Array, out: Array | None = None) -> Array: ...
     @overload
     def adjoint(self, y: ArrayLike, out: Host | None = None) -> Host: ...
     @overload
@@ -88,7 +88,7 @@ class Operator(Resource):
         return self._apply(_core.adjoint, y, out, self.range, self.domain)
 
     @overload
-    def normal(self, x: Array, out: Array | None = None) -> Array: ...  # type: ignore[overload-overlap]
+    def normal(self, x: Array, out: Array | None = None) -> Array: ...
     @overload
     def normal(self, x: ArrayLike, out: Host | None = None) -> Host: ...
     @overload
@@ -105,7 +105,7 @@ class Operator(Resource):
     @overload
     def __matmul__(self, other: "Operator") -> "Operator": ...
     @overload
-    def __matmul__(self, other: Array) -> Array: ...  # type: ignore[overload-overlap]
+    def __matmul__(self, other: Array) -> Array: ...
     @overload
     def __matmul__(self, other: ArrayLike) -> Host: ...
     def __matmul__(self, other: "Operator | Values") -> "Operator | Either":

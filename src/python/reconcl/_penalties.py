@@ -25,7 +25,7 @@ class Penalty(ABC):
         return self
 
     @overload
-    def prox(self, x: Array, step: float = 1, *, context: Context | None = None) -> Array: ...  # type: ignore[overload-overlap]
+    def prox(self, x: Array, step: float = 1, *, context: Context | None = None) -> Array: ...
     @overload
     def prox(self, x: ArrayLike, step: float = 1, *, context: Context | None = None) -> Host: ...
     def prox(self, x: Values, step: float = 1, *, context: Context | None = None) -> Either:

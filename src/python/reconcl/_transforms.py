@@ -180,7 +180,7 @@ class Wavelet(Operator):
         self.levels = _core.wavelet_levels(self._first)
 
     @overload
-    def inverse(self, coefficients: Array, out: Array | None = None) -> Array: ...  # type: ignore[overload-overlap]
+    def inverse(self, coefficients: Array, out: Array | None = None) -> Array: ...
     @overload
     def inverse(self, coefficients: ArrayLike, out: Host | None = None) -> Host: ...
     @overload

@@ -53,7 +53,7 @@ def without_ones(shape: Shape) -> Shape:
 
 def numbers(values: object, name: str, *, real: bool = False) -> Host:
     """An array of numbers, with the element type and strides that they have."""
-    if np.ma.is_masked(values) if type(values) is not np.ndarray else False:
+    if hasattr(values, "mask") and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked elements: fill them first")
     array = np.asarray(values)
     if array.dtype.kind not in "biufc":

@@ -5,7 +5,7 @@ angles are in degrees. A 2-D input is one sinogram (view, column), or one slice 
 """
 
 from collections.abc import Sequence
-from typing import Literal, overload
+from typing import Literal, NamedTuple, overload
 
 from numpy.typing import ArrayLike
 
@@ -29,6 +29,7 @@ from ._values import (
 )
 
 __all__ = [
+    "Paganin",
     "Projector",
     "Reconstructor",
     "backproject",
@@ -37,6 +38,18 @@ __all__ = [
     "project_phantom",
     "reconstruct",
 ]
+
+
+class Paganin(NamedTuple):
+    """Phase retrieval for an object of one material. Lengths are in metres.
+
+    `distance` is from the object to the detector, and `pixel` is the pitch before any binning.
+    """
+
+    wavelength: float
+    distance: float
+    pixel: float
+    delta_over_beta: float
 
 
 def reconstruct(
@@ -51,6 +64,13 @@ def reconstruct(
     white: float | None = None,
     end_flats: ArrayLike | None = None,
     end_darks: ArrayLike | None = None,
+    outliers: bool = False,
+    outlier_threshold: float | None = None,
+    binning: int = 1,
+    rings: bool = False,
+    ring_width: int | None = None,
+    paganin: Paganin | None = None,
+    beam_hardening: Sequence[float] | None = None,
     slices: tuple[int, int] | None = None,
     region: Region | None = None,
     filter: str = "ramp",
@@ -77,6 +97,11 @@ def reconstruct(
         flats, darks: Frames of the open beam, and with no beam, which are averaged.
         white: The open beam's count, in place of flats.
         end_flats, end_darks: Frames from after the last view. Each view then takes a blend.
+        outliers: Removes bright specks that stand out by `outlier_threshold`, by default 0.1.
+        binning: Sums so many columns by so many rows, and makes the voxels as much larger.
+        rings: Removes rings of up to `ring_width` columns, by default 12.
+        paganin: Retrieves the phase.
+        beam_hardening: c1, c2, ...: a line integral p becomes c1 p + c2 p^2 + ...
         slices: (first, stop) along z.
         region: ((y0, y1), (x0, x1)) of each slice.
         filter: "ramp", "shepp-logan", "cosine", "hamming" or "hann".
@@ -106,6 +131,13 @@ def reconstruct(
         white=white,
         center=None if finds_center else center,
         find_center=finds_center,
+        outliers=outliers or outlier_threshold is not None,
+        outlier_threshold=outlier_threshold,
+        binning=binning,
+        rings=rings or ring_width is not None,
+        ring_width=ring_width,
+        paganin=paganin,
+        beam_hardening=beam_hardening,
         method=method,
         slices=slices,
         filter=filter,
@@ -242,7 +274,7 @@ class Reconstructor(Plan):
         self.projection_shape, self.volume_shape = tuple(projections), tuple(volume)
 
     @overload
-    def run(  # type: ignore[overload-overlap]
+    def run(
         self, projections: Array, out: Array | None = None, *, progress: Progress | None = None
     ) -> Array: ...
     @overload

@@ -107,7 +107,7 @@ class Propagator(Plan):
         )
 
     @overload
-    def propagate(  # type: ignore[overload-overlap]
+    def propagate(
         self,
         field: Array,
         distances: ArrayLike,
@@ -311,7 +311,7 @@ def reconstruct(
 
 
 @overload
-def unwrap(image: Array, *, iterations: int = 20, context: Context | None = None) -> Array: ...  # type: ignore[overload-overlap]
+def unwrap(image: Array, *, iterations: int = 20, context: Context | None = None) -> Array: ...
 @overload
 def unwrap(image: ArrayLike, *, iterations: int = 20, context: Context | None = None) -> Host: ...
 def unwrap(image: Values, *, iterations: int = 20, context: Context | None = None) -> Either:

@@ -12,7 +12,6 @@ Cartesian k-space has its centre at N // 2, and zeros where nothing was sampled.
 
 from typing import Any, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -50,11 +49,11 @@ def _acquisition(kspace: Any, trajectory: ArrayLike | None) -> dict[str, Any]:
     points = None if trajectory is None else packed(trajectory, "trajectory", COMPLEX)
     if is_path(kspace):
         return {"path": kspace, "trajectory": points}
-    if points is None:
-        if np.ndim(data := _coil_images(packed(kspace, "kspace", COMPLEX), "kspace")) < 2:
-            raise ValueError(f"kspace must have two axes or more, not the shape {np.shape(data)}")
-        return {"kspace": data}
     data = packed(kspace, "kspace", COMPLEX)
+    if points is None:
+        if data.ndim < 2:
+            raise ValueError(f"kspace must have two axes or more, not the shape {data.shape}")
+        return {"kspace": _coil_images(data, "kspace")}
     if data.shape[-1] != 1:
         # Points (sample, 3) are a single readout.
         data = data[..., None, :, None] if points.ndim == 2 else data[..., None]
@@ -186,7 +185,7 @@ def _plan_maps(maps: Values, shape: Shape) -> Either:
 def cartesian_encoding(
     shape: ShapeLike, maps: Values, mask: ArrayLike = 1, *, context: Context | None = None
 ) -> Operator:
-    """Coil maps, the centred FFT and a mask, from (frames, sets, *shape) to (frames, coils, *shape).
+    """Maps, the centred FFT and a mask, from (frames, sets, *shape) to (frames, coils, *shape).
 
     The arguments are those of `Reconstructor`. Off the grid, use a `Nufft` with maps.
     """
@@ -260,7 +259,7 @@ class Reconstructor(Plan):
         )
 
     @overload
-    def run(  # type: ignore[overload-overlap]
+    def run(
         self,
         kspace: Array,
         out: Array | None = None,

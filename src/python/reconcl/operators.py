@@ -45,7 +45,7 @@ def _as_type(weights: Host, is_complex: bool) -> Host:
 def identity(shape: ShapeLike, *, context: Context | None = None) -> Operator:
     """y = x"""
     sizes = as_shape(shape)
-    return _plan(context, ANY_TYPE, lambda *target: _core.identity(*target, sizes))
+    return _plan(context, ANY_TYPE, lambda on, is_complex: _core.identity(on, is_complex, sizes))
 
 
 def diagonal(
@@ -55,7 +55,9 @@ def diagonal(
     kept = packed(weights, "weights").copy()
     sizes = kept.shape if shape is None else as_shape(shape)
     return _plan(
-        context, _types_for(kept), lambda *target: _core.diagonal(*target, sizes, kept, kept.shape)
+        context,
+        _types_for(kept),
+        lambda on, is_complex: _core.diagonal(on, is_complex, sizes, kept, kept.shape),
     )
 
 
@@ -104,7 +106,9 @@ def finite_difference(
     sizes = as_shape(shape)
     options = {"axes": as_axes(axes, sizes), "axis_weights": axis_weights, "periodic": periodic}
     return _plan(
-        context, ANY_TYPE, lambda *target: _core.finite_difference(*target, sizes, **options)
+        context,
+        ANY_TYPE,
+        lambda on, is_complex: _core.finite_difference(on, is_complex, sizes, **options),
     )
 
 
@@ -161,5 +165,7 @@ def from_functions(
     functions = on_flat_arrays(forward, *shapes), on_flat_arrays(adjoint, shapes[1], shapes[0])
     dtypes = ANY_TYPE if dtype is None else (COMPLEX if np.dtype(dtype).kind == "c" else REAL,)
     return _plan(
-        context, dtypes, lambda *target: _core.function_operator(*target, *shapes, *functions)
+        context,
+        dtypes,
+        lambda on, is_complex: _core.function_operator(on, is_complex, *shapes, *functions),
     )
