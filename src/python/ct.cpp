@@ -1,6 +1,7 @@
 #include "python/bindings.hpp"
 
 #include <reconcl/ct/center.hpp>
+#include <reconcl/ct/fourier.hpp>
 #include <reconcl/ct/phantom.hpp>
 #include <reconcl/ct/projector.hpp>
 #include <reconcl/ct/reconstruct.hpp>
@@ -206,6 +207,15 @@ void bind_ct_pipelines(nb::module_& module) {
 /// Any method's plan, from line integrals to a volume.
 using CtPlan = std::function<void(View<const float>, View<float>, const Progress&)>;
 
+template <class Direct>
+CtPlan plan_direct(const Context& context, const ct::Geometry& geometry,
+                   const ct::FbpOptions& settings) {
+    return [plan = std::make_shared<Direct>(context, geometry, settings)](
+               View<const float> data, View<float> volume, const Progress& /*progress*/) {
+        plan->run(data, volume);
+    };
+}
+
 CtPlan plan_ct(const Context& context, const ct::Geometry& geometry,
                const ct::ReconstructOptions& settings) {
     const auto iterative =
@@ -217,12 +227,9 @@ CtPlan plan_ct(const Context& context, const ct::Geometry& geometry,
             plan->run(data, volume, progress);
         };
     }
-    require(settings.method == ct::Method::fbp, "the method {} has no plan: use reconstruct()",
-            to_string(settings.method));
-    return [plan = std::make_shared<ct::FilteredBackprojector>(context, geometry, settings.fbp)](
-               View<const float> data, View<float> volume, const Progress& /*progress*/) {
-        plan->run(data, volume);
-    };
+    return settings.method == ct::Method::fourier
+               ? plan_direct<ct::FourierReconstructor>(context, geometry, settings.fbp)
+               : plan_direct<ct::FilteredBackprojector>(context, geometry, settings.fbp);
 }
 
 void bind_ct_plans(nb::module_& module) {

@@ -15,7 +15,7 @@ SCAN = SINOGRAM[:, None] * HEIGHTS[:, None]
 VOLUME = IMAGE * HEIGHTS[:, None, None]
 
 
-@pytest.mark.parametrize("method", ["fbp", "cgls"])
+@pytest.mark.parametrize("method", ["fbp", "fourier", "cgls"])
 def test_a_blob_is_reconstructed_by_a_call_and_by_a_plan(method):
     volume = ct.reconstruct(SCAN, GEOMETRY, method=method)
     assert volume.dtype == np.float32
