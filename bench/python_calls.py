@@ -5,16 +5,20 @@ timed twice: making a new result, and with `out=`. The NUFFT's peers write to an
 """
 
 import argparse
+import json
 import subprocess
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import mri_recon
 import nufft
 import numpy as np
 import pywt
 import reconcl
-from measure import BIN, median_seconds, random_field, relative_error
+from measure import BIN, median_seconds, random_field, relative_error, time_command
 
 import holo
 
@@ -74,6 +78,42 @@ def time_refocusing() -> None:
     compare("refocusing 2048^2", call, median_seconds(peer.plane, 9), error, planes)
 
 
+def beside_command(name: str, call: Callable[[], Any], output: Path, *words: object) -> None:
+    """The command is what the pipelines' own benchmarks time beside their peers."""
+    result = call()
+    command = time_command(BIN / "reconcl", *words).seconds
+    assert relative_error(result, np.load(output)) < 1e-5
+    print(f"{name}: {median_seconds(call, 3):.2f} s, and {command:.2f} s as a command on files")
+
+
+def time_ct() -> None:
+    parallel = {"detector": {"size": [768, 128]}, "angles": {"step": 180 / 768, "count": 768}}
+    cone = {"beam": "cone", "source_to_axis": 1000, "source_to_detector": 1500}
+    cone |= {"detector": {"size": [256, 256]}, "angles": {"step": 1, "count": 360}}
+    for name, geometry, shape in [
+        ("FBP, 128 x 768^2", parallel, (768, 128, 768)),
+        ("FDK, 256^3", cone, (360, 256, 256)),
+    ]:
+        scan = np.random.default_rng(1).random(shape, np.float32)
+        with tempfile.TemporaryDirectory() as folder:
+            data, volume, text = (Path(folder, file) for file in ("a.npy", "b.npy", "c.json"))
+            np.save(data, scan)
+            text.write_text(json.dumps(geometry))
+            call = partial(reconcl.ct.reconstruct, scan, text)
+            beside_command(name, call, volume, "ct", "recon", data, volume, "--geometry", text)
+
+
+def time_mri() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        mri_recon.prepare(Path(folder), mri_recon.CASES["radial-wavelet"])
+        files = [Path(folder, f"{name}.cfl") for name in ("kspace", "trajectory", "maps")]
+        kspace, trajectory, maps = map(reconcl.io.read, files)
+        call = partial(reconcl.mri.reconstruct, kspace, trajectory, maps=maps, iterations=100)
+        image = Path(folder, "image.npy")
+        flags = ["--trajectory", files[1], "--maps", files[2], "--iterations", 100]
+        beside_command("radial l1-wavelet", call, image, "mri", "recon", files[0], image, *flags)
+
+
 def time_small_calls() -> None:
     plan, image = reconcl.Wavelet((32, 32), levels=1), np.ones((32, 32), np.float32)
     on_device, result = reconcl.to_device(image), reconcl.Array(image.shape)
@@ -98,6 +138,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "nufft-3d": partial(time_nufft, "radial-3d-8", "radial-3d-1"),
     "wavelets": time_wavelets,
     "refocusing": time_refocusing,
+    "ct": time_ct,
+    "mri": time_mri,
     "small": time_small_calls,
 }
 

@@ -71,6 +71,15 @@ public:
         }
     }
 
+    /// A function, or None.
+    [[nodiscard]] nb::handle progress() const {
+        const nb::handle callback = (*this)["progress"];
+        if (!callback.is_none() && PyCallable_Check(callback.ptr()) == 0) {
+            refuse_option("progress", callback, "a function of the stage and the fraction");
+        }
+        return callback;
+    }
+
     [[nodiscard]] std::optional<Range> range(const char* name) const {
         if (!has(name)) {
             return std::nullopt;

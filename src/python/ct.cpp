@@ -133,7 +133,7 @@ nb::dict reconstruct_ct(const Handle& context, nb::handle allocate, const nb::kw
     ct::ReconstructOptions settings = ct_options(options);
     const auto volume = nb::cast<NumpyArray>(
         allocate(as_shape(ct::output_shape(input.geometry, settings)), input.file.is_sinogram));
-    const nb::handle progress = options["progress"];
+    const nb::handle progress = options.progress();
     ct::ReconstructReport report;
     run(context, [&](Call& call) {
         settings.progress = call.progress(progress);
@@ -149,7 +149,7 @@ using StackMapping = void (*)(const Context&, StackReader&, const ct::Geometry&,
 void map_stack(StackMapping mapping, const Handle& context, StackReader& input,
                const ct::Geometry& geometry, nb::handle output, const Options& options) {
     const auto samples = nb::cast<NumpyArray>(output);
-    const nb::handle progress = options["progress"];
+    const nb::handle progress = options.progress();
     ct::ProjectOptions settings;
     options.take("memory", settings.memory_bytes);
     run(context, [&](Call& call) {
@@ -254,7 +254,7 @@ void bind_ct_plans(nb::module_& module) {
     });
     module.def("ct_run", [](const Handle& plan, const Operand& projections, const Operand& volume,
                             const nb::kwargs& given) {
-        const nb::handle progress = Options(given)["progress"];
+        const nb::handle progress = Options(given).progress();
         run(plan, [&](Call& call) {
             (*call.get<CtPlan>(plan))(call.view<const float>(projections), call.view<float>(volume),
                                       call.progress(progress));

@@ -84,7 +84,7 @@ nb::dict reconstruct_holo(const Handle& context, nb::handle allocate, const nb::
     const auto images =
         nb::cast<NumpyArray>(allocate(holo::output_shape(holograms, settings),
                                       settings.reconstructor.output == holo::Output::complex));
-    const nb::handle progress = options["progress"];
+    const nb::handle progress = options.progress();
     holo::ReconstructReport report;
     run(context, [&](Call& call) {
         settings.progress = call.progress(progress);
@@ -116,7 +116,7 @@ void propagate(const Handle& handle, const Operand& field, const Operand& planes
     const Options options(given);
     const auto distances = options.get<std::vector<double>>("distances");
     const auto output = holo::output_named(options.get<std::string>("output"));
-    const nb::handle callback = options["progress"];
+    const nb::handle callback = options.progress();
     run(handle, [&](Call& call) {
         const auto plan = call.get<holo::Propagator>(handle);
         const Progress progress = call.progress(callback);
@@ -140,7 +140,7 @@ nb::tuple autofocus(const Handle& handle, const Operand& field, const nb::kwargs
     const Options options(given);
     holo::FocusOptions settings = focus_options(options);
     const auto ends = options.get<Pair>("search");
-    const nb::handle progress = options["progress"];
+    const nb::handle progress = options.progress();
     holo::Focus focus;
     run(handle, [&](Call& call) {
         const auto plan = call.get<holo::Propagator>(handle);

@@ -84,7 +84,7 @@ nb::tuple reconstruct_mri(const Handle& context, const nb::kwargs& given) {
     options.take("coils", settings.coils);
     settings.method = method_options(options);
     const auto maps = options.get<std::optional<NumpyArray>>("maps");
-    const nb::handle progress = options["progress"];
+    const nb::handle progress = options.progress();
 
     mri::Reconstruction result;
     run(context, [&](Call& call) {
@@ -147,7 +147,7 @@ void bind_mri(nb::module_& module) {
     });
     module.def("mri_run", [](const Handle& handle, const Operand& kspace, const Operand& images,
                              const nb::kwargs& given) {
-        const nb::handle progress = Options(given)["progress"];
+        const nb::handle progress = Options(given).progress();
         mri::Method method{};
         mri::Solution solution;
         run(handle, [&](Call& call) {

@@ -106,7 +106,7 @@ void bind_penalties(nb::module_& module) {
 
 /// The keyword arguments of any solver.
 struct SolveRequest {
-    explicit SolveRequest(const Options& options) : progress(options["progress"]) {
+    explicit SolveRequest(const Options& options) : progress(options.progress()) {
         settings.warm_start = options.is_set("warm_start");
         options.take("iterations", settings.iterations);
         options.take("tolerance", settings.tolerance);

@@ -87,6 +87,8 @@ def test_ordered_subsets_of_projectors():
         ({"slices": 2}, TypeError, "slices"),
         ({"center": "middle"}, TypeError, "center"),
         ({"method": "sirt", "iterations": 2.5}, TypeError, "iterations"),
+        ({"report": True}, TypeError, "report"),
+        ({"progress": True}, TypeError, "progress"),
         ({"memory": 10}, (MemoryError, ValueError), "memory"),
     ],
 )

@@ -41,6 +41,11 @@ class Array(Plan):
         self.context = context_or_default(context)
         self._handle = _core.allocate(self.context._handle, self.shape, self.dtype is COMPLEX)
 
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
     def numpy(self, out: Host | None = None) -> Host:
         """Waits for queued work, and copies the elements to the host."""
         host = host_output(out, self.shape, self.dtype)

@@ -122,6 +122,8 @@ def region_options(region: Region | None) -> dict[str, Any]:
     return {"region_y": region[0], "region_x": region[1]}
 
 
-def fill_report(report: Report | None, fields: Report) -> None:
-    if report is not None:
-        report.update(fields)
+def as_report(report: Report | None) -> Report:
+    """Comes before the work, whose result a wrong one would cost."""
+    if not isinstance(report, dict | None):
+        raise TypeError(f"report must be a dict, which is filled in, not {type(report).__name__}")
+    return {} if report is None else report

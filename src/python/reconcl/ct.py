@@ -23,7 +23,7 @@ from ._values import (
     Region,
     Report,
     Shape,
-    fill_report,
+    as_report,
     numbers,
     region_options,
 )
@@ -112,6 +112,7 @@ def reconstruct(
         report: A dict that receives what was found or defaulted, such as "center".
         progress: Called as progress(stage, fraction). Returning False raises `Cancelled`.
     """
+    report = as_report(report)
     finds_center = center == "auto" if center is not None else geometry is None
     scan = scan_options(
         projections,
@@ -149,7 +150,7 @@ def reconstruct(
         memory=memory,
         progress=progress,
     )
-    fill_report(report, fields)
+    report.update(fields)
     if (missing := fields["missing_degrees"]) > 0:
         needed = fields["needed_degrees"]
         cause = ": are its angles in radians?" if missing > needed - 7 else ", so edges will smear"

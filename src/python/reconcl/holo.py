@@ -19,9 +19,9 @@ from ._values import (
     Region,
     Report,
     ShapeLike,
+    as_report,
     as_shape,
     doubles,
-    fill_report,
     host_output,
     numbers,
     packed,
@@ -257,6 +257,7 @@ def reconstruct(
         report: A dict that receives what was found, such as "distances" and "focus".
         progress: Called as progress(stage, fraction). Returning False raises `Cancelled`.
     """
+    report = as_report(report)
     given = numbers(holograms, "holograms")
     off_axis = off_axis or carrier is not None
     if off_axis and phase_steps is not None:
@@ -306,7 +307,7 @@ def reconstruct(
             f"at this distance Fresnel is a single FFT, whose output pitch is ({y:.4g}, {x:.4g}) m;"
             " the method 'fresnel-transfer' keeps the input's"
         )
-    fill_report(report, fields)
+    report.update(fields)
     return results[0]
 
 

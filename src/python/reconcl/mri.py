@@ -29,8 +29,8 @@ from ._values import (
     Report,
     Shape,
     ShapeLike,
+    as_report,
     as_shape,
-    fill_report,
     is_path,
     packed,
 )
@@ -105,6 +105,7 @@ def reconstruct(
         report: A dict that receives what was found or defaulted, such as "lambda".
         progress: Called as progress(stage, fraction). Returning False raises `Cancelled`.
     """
+    report = as_report(report)
     acquisition = _acquisition(kspace, trajectory)
     if noise is not None:
         noise = packed(noise, "noise", COMPLEX)
@@ -131,7 +132,7 @@ def reconstruct(
         memory=memory,
         progress=progress,
     )
-    fill_report(report, fields)
+    report.update(fields)
     if fields["method"] == "gridding" and (lambda_ is not None or iterations is not None):
         warn("gridding has no lambda and no iterations: choose another method")
     return image
@@ -151,6 +152,7 @@ def maps(
     context: Context | None = None,
 ) -> Host:
     """Coil maps (coil, z, y, x) by ESPIRiT. The arguments are those of `reconstruct`."""
+    report = as_report(report)
     found, fields = _core.mri_maps(
         context_or_default(context)._handle,
         **_acquisition(kspace, trajectory),
@@ -161,7 +163,7 @@ def maps(
         crop=crop,
         progress=progress,
     )
-    fill_report(report, fields)
+    report.update(fields)
     return found.reshape((1,) * (4 - found.ndim) + found.shape)
 
 
@@ -285,9 +287,10 @@ class Reconstructor(Plan):
         progress: Progress | None = None,
     ) -> Either:
         """From (frames, coils, *samples) to (frames, sets, *shape), or without axes of size 1."""
+        report = as_report(report)
         given = as_input(kspace, "kspace", COMPLEX, self.kspace_shape)
         shape = result_shape(given, self.kspace_shape, self.image_shape)
         images = as_output(out, shape, COMPLEX, given)
         fields = _core.mri_run(self._handle, operand(given), operand(images), progress=progress)
-        fill_report(report, fields)
+        report.update(fields)
         return images
