@@ -104,7 +104,8 @@ ct::ReconstructOptions ct_options(const Options& options) {
     return settings;
 }
 
-nb::dict describe_ct(const ct::ReconstructOptions& settings, const ct::ReconstructReport& report) {
+nb::dict describe_ct(const ct::Geometry& geometry, const ct::ReconstructOptions& settings,
+                     const ct::ReconstructReport& report) {
     nb::dict fields;
     fields["seconds"] = report.seconds;
     fields["method"] = to_string(settings.method);
@@ -118,16 +119,18 @@ nb::dict describe_ct(const ct::ReconstructOptions& settings, const ct::Reconstru
     }
     fields["center"] = report.geometry.detector.center_column;
     fields["center_found"] = settings.find_center;
-    fields["voxel"] = report.geometry.volume.voxel;
+    fields["voxel"] = ct::output_volume(geometry, settings).voxel;
     fields["needed_degrees"] = report.coverage.needed_degrees;
     fields["missing_degrees"] = report.coverage.missing_degrees;
     fields["repaired_pixels"] = report.repaired_pixels;
+    fields["context_slabs"] = report.context_slabs;
     fields["slab_slices"] = report.slab_slices;
     return fields;
 }
 
 /// `allocate(shape, is_sinogram)` gives the array to write to.
-nb::dict reconstruct_ct(const Handle& context, nb::handle allocate, const nb::kwargs& given) {
+nb::dict reconstruct_ct(const std::vector<const Handle*>& contexts, nb::handle allocate,
+                        const nb::kwargs& given) {
     const Options options(given);
     const OpenScan input(options);
     ct::ReconstructOptions settings = ct_options(options);
@@ -135,12 +138,16 @@ nb::dict reconstruct_ct(const Handle& context, nb::handle allocate, const nb::kw
         allocate(as_shape(ct::output_shape(input.geometry, settings)), input.file.is_sinogram));
     const nb::handle progress = options.progress();
     ct::ReconstructReport report;
-    run(context, [&](Call& call) {
-        settings.progress = call.progress(progress);
+    run_on_all(contexts, [&](const std::vector<Call*>& calls) {
+        Workers workers;
+        for (const Call* call : calls) {
+            workers.contexts.push_back(call->context());
+        }
+        settings.progress = calls.front()->progress(progress);
         MemoryWriter writer(elements_of<float>(volume));
-        report = ct::reconstruct(call.context(), input.scan, input.geometry, writer, settings);
+        report = ct::reconstruct(workers, input.scan, input.geometry, writer, settings);
     });
-    return describe_ct(settings, report);
+    return describe_ct(input.geometry, settings, report);
 }
 
 using StackMapping = void (*)(const Context&, StackReader&, const ct::Geometry&, StackWriter&,

@@ -4,6 +4,7 @@
 
 #include <reconcl/io/array_file.hpp>
 #include <reconcl/version.hpp>
+#include <reconcl/workers.hpp>
 
 namespace reconcl::python {
 namespace {
@@ -79,9 +80,10 @@ Profile profile_of_name(std::string_view name) {
 
 void bind_contexts(nb::module_& module) {
     module.def("devices", [](const nb::kwargs& given) {
+        const Options options(given);
+        const auto all = find_devices(options.get<std::optional<std::string>>("selector"));
         nb::list found;
-        for (const Device& device :
-             find_devices(Options(given).get<std::optional<std::string>>("selector"))) {
+        for (const Device& device : options.is_set("to_share") ? devices_to_share(all) : all) {
             found.append(describe_device(device));
         }
         return found;

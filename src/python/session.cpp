@@ -156,6 +156,29 @@ void run(const Handle& handle, const std::function<void(Call&)>& work) {
     }
 }
 
+void run_on_all(const std::vector<const Handle*>& contexts,
+                const std::function<void(const std::vector<Call*>&)>& work) {
+    // Every thread takes the locks in the same order, so that none waits for another in a circle.
+    std::map<const Session*, std::size_t> places;
+    for (std::size_t i = 0; i < contexts.size(); ++i) {
+        require(places.emplace(contexts[i]->session.get(), i).second, "a context is listed twice");
+    }
+    require(!places.empty(), "the list of contexts is empty");
+    std::vector<Call*> calls(contexts.size());
+    const auto enter = [&](const auto& self, decltype(places)::const_iterator next) -> void {
+        run(*contexts[next->second], [&](Call& call) {
+            calls[next->second] = &call;
+            if (std::next(next) == places.cend()) {
+                work(calls);
+            } else {
+                const nb::gil_scoped_acquire gil;
+                self(self, std::next(next));
+            }
+        });
+    };
+    enter(enter, places.cbegin());
+}
+
 void run_without_gil(const std::function<void()>& work) {
     const WithoutGil without_gil;
     work();

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -54,6 +55,22 @@ def test_a_part_goes_to_a_mapped_file(tmp_path):
     out = np.lib.format.open_memmap(tmp_path / "part.npy", "w+", np.float32, (2, 20, 15))
     ct.reconstruct(SCAN, GEOMETRY, slices=(1, 3), region=((8, 28), (20, 35)), out=out)
     assert error(np.load(tmp_path / "part.npy"), VOLUME[1:, 8:28, 20:35]) < 0.03
+
+
+def test_contexts_share_a_job_in_any_order():
+    pair = [reconcl.Context(device) for device in reconcl.devices(to_share=True)[:1] * 2]
+    geometry, scan = GEOMETRY | {"detector": {"size": [49, 96]}}, np.tile(SCAN, (1, 32, 1))
+
+    def share(contexts):
+        report = {}
+        volume = ct.reconstruct(scan, geometry, memory=4 << 20, report=report, context=contexts)
+        assert error(volume, np.tile(VOLUME, (32, 1, 1))) < 0.03
+        assert len(report["context_slabs"]) == 2
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(share, [pair, pair[::-1]] * 4))
+    with pytest.raises(ValueError, match="twice"):
+        share(pair[:1] * 2)
 
 
 def test_projection_and_its_transpose():

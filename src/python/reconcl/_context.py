@@ -28,9 +28,12 @@ class Device:
     shares_host_memory: bool
 
 
-def devices(selector: str | None = None) -> list[Device]:
-    """Every usable device, or those that match a selector of `Context`, best first."""
-    return [Device(**fields) for fields in _core.devices(selector=selector)]
+def devices(selector: str | None = None, *, to_share: bool = False) -> list[Device]:
+    """Every usable device, or those that match a selector of `Context`, best first.
+
+    `to_share` keeps those that do well to share a job: each card once, and no CPU beside a GPU.
+    """
+    return [Device(**fields) for fields in _core.devices(selector=selector, to_share=to_share)]
 
 
 class Resource(ABC):

@@ -83,7 +83,7 @@ def reconstruct(
     out: Host | None = None,
     report: Report | None = None,
     progress: Progress | None = None,
-    context: Context | None = None,
+    context: Context | list[Context] | tuple[Context, ...] | None = None,
 ) -> Host:
     """Reconstructs attenuation per unit of the geometry's length, slab by slab.
 
@@ -111,6 +111,7 @@ def reconstruct(
         out: A float32 array for the result, which may be a numpy.memmap.
         report: A dict that receives what was found or defaulted, such as "center".
         progress: Called as progress(stage, fraction). Returning False raises `Cancelled`.
+        context: Several share the slabs among them.
     """
     report = as_report(report)
     finds_center = center == "auto" if center is not None else geometry is None
@@ -124,8 +125,9 @@ def reconstruct(
         end_darks=end_darks,
     )
     output = Output(out, 0, is_flat(projections), *scan.values())
+    contexts = context if isinstance(context, list | tuple) else [context]
     fields = _core.ct_reconstruct(
-        context_or_default(context)._handle,
+        [context_or_default(each)._handle for each in contexts],
         output,
         **scan,
         **region_options(region),
