@@ -110,6 +110,7 @@ RECONCL_API reconcl_status reconcl_context_finish(reconcl_context context);
 RECONCL_API reconcl_status reconcl_context_error(reconcl_context context, char* text,
                                                  uint64_t capacity);
 /// Takes the doubts about data and settings that have come up since the last such call, one a line.
+/// Those past `capacity` are lost, so give a few kilobytes.
 RECONCL_API reconcl_status reconcl_context_warnings(reconcl_context context, char* text,
                                                     uint64_t capacity);
 

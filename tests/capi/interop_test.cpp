@@ -18,7 +18,7 @@ using Floats = std::vector<float>;
 
 class OpenclHost : public ::testing::Test {
 protected:
-    ~OpenclHost() override {
+    void TearDown() override {
         clFinish(queue);
         std::ranges::for_each(buffers, clReleaseMemObject);
         clReleaseCommandQueue(queue);
@@ -169,6 +169,15 @@ TEST_F(OpenclHost, SharesThroughTheCInterface) {
     EXPECT_EQ(read(queue, output, 1, scan_length), run(plan, x));
     EXPECT_TRUE(
         refused("READ_ONLY", reconcl_plan_enqueue(plan, RECONCL_ADJOINT, destination, source)));
+
+    const uint64_t length = 4;
+    const auto complex = sized<reconcl_wavelet_options>({.is_complex = 1});
+    Handle even;
+    Handle odd;
+    ASSERT_TRUE(ok(reconcl_wavelet_create(c, &length, 1, "db2", &complex, plan.put())));
+    ASSERT_TRUE(ok(reconcl_array_create(c, 8, even.put())));
+    ASSERT_TRUE(ok(reconcl_opencl_adopt_buffer(c, output, 1, 8, RECONCL_READ_WRITE, odd.put())));
+    EXPECT_TRUE(refused("multiple of 8", reconcl_plan_enqueue(plan, RECONCL_FORWARD, even, odd)));
 
     void* found = nullptr;
     uint64_t offset = 0;

@@ -241,8 +241,9 @@ protected:
 
     reconcl_status reconstruct(const reconcl_mri_options& options, const Floats& path) {
         return reconcl_mri_reconstruct(c, &sizes, &options, kspace.data(), kspace.size(),
-                                       path.data(), path.size(), maps.data(), maps.size(), nullptr,
-                                       0, images.data(), images.size(), &report);
+                                       path.data(), path.size(), maps.data(), maps.size(),
+                                       noise.data(), noise.size(), images.data(), images.size(),
+                                       &report);
     }
 
     static constexpr std::size_t voxels = 12 * 16;
@@ -252,6 +253,7 @@ protected:
     Floats trajectory;
     Floats maps;
     Floats kspace;
+    Floats noise;
     Floats images = Floats(2 * truth.size());
     reconcl_mri_report report = sized<reconcl_mri_report>();
 };
@@ -273,6 +275,13 @@ TEST_F(MriInC, ReconstructsOnAndOffTheGrid) {
     EXPECT_LT(relative_error(images, pairs(truth)), 1e-5);
     EXPECT_EQ(report.method, RECONCL_MRI_GRIDDING);
     check_plan(Floats(voxels, 1));
+
+    noise = random_reals(2 * 3 * 50 + 2, 7);
+    EXPECT_TRUE(refused("multiple of 6", reconstruct(sense, {})));
+    noise.resize(2 * 3 * 50);
+    ASSERT_TRUE(ok(reconstruct(sized<reconcl_mri_options>(), {})));
+    EXPECT_LT(relative_error(images, pairs(truth)), 1e-4);
+    noise.clear();
 
     EXPECT_TRUE(refused("give its samples", reconstruct(sense, trajectory)));
     sizes.samples = 16;
@@ -316,6 +325,46 @@ TEST_F(CInterface, PropagatesAField) {
         pairs(forward(holo::Propagation(context(), {40, 48}, optics, distances,
                                         {.boundary = holo::Boundary::periodic, .aperture = 0.05}),
                       field)));
+}
+
+TEST_F(CInterface, RecoversOneFieldFromEachKindOfRecording) {
+    constexpr std::size_t pixels = 40 * 48;
+    constexpr double turn = 2 * std::numbers::pi;
+    // The object delays a plane wave by 0.7 radians, and the background is the same without it.
+    const auto record = [&](uint64_t recording, double delay) {
+        if (recording == RECONCL_HOLO_FIELD) {
+            return pairs(std::vector(pixels, std::polar(1.0, delay)));
+        }
+        const bool is_shifted = recording == RECONCL_HOLO_PHASE_SHIFTED;
+        Floats frames;
+        for (std::size_t i = 0; i < (is_shifted ? 3 : 1) * pixels; ++i) {
+            const std::size_t step = i / pixels;
+            const double reference =
+                is_shifted ? static_cast<double>(step) / 3 : static_cast<double>(i % 48) / 4;
+            frames.push_back(static_cast<float>(2 + 2 * std::cos(delay - turn * reference)));
+        }
+        return frames;
+    };
+    const double distance = 1e-4;
+    for (reconcl_holo_options options :
+         {reconcl_holo_options{.recording = RECONCL_HOLO_FIELD},
+          {.recording = RECONCL_HOLO_PHASE_SHIFTED, .phase_steps = 3},
+          {.recording = RECONCL_HOLO_OFF_AXIS, .carrier_x = -0.25}}) {
+        SCOPED_TRACE(options.recording);
+        options = sized(options);
+        options.output = RECONCL_HOLO_PHASE;
+        options.wrapped = 1;
+        const Floats hologram = record(options.recording, 0.7);
+        const Floats background = record(options.recording, 0);
+        Floats phase(pixels);
+        ASSERT_TRUE(ok(reconcl_holo_reconstruct(
+            c, &sensor, &options, RECONCL_FLOAT32, hologram.data(), hologram.size(),
+            background.data(), background.size(), &distance, 1, phase.data(), pixels, nullptr)));
+        EXPECT_NEAR(phase[20 * 48 + 24], 0.7, 0.01);
+        ASSERT_TRUE(ok(reconcl_holo_create_reconstructor(c, &sensor, &options, background.data(),
+                                                         background.size(), distance, plan.put())));
+        EXPECT_EQ(run(plan, hologram), phase);
+    }
 }
 
 TEST_F(CInterface, FindsTheFocusOfAHologramAndRefocusesAPlan) {
