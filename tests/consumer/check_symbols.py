@@ -13,7 +13,7 @@ from pathlib import Path
 CORE_LINKS = re.compile(
     r"(ld-linux.*|lib(c|m|dl|pthread|gcc_s|stdc\+\+|fmt|OpenCL|clblast))\.so[.\d]*"
 )
-FORMATS = re.compile(r"lib(hdf5|tiff|png|stb|ismrmrd|nifti|znz|jpeg)\S*")
+FORMATS = re.compile(r"lib(hdf5|tiff|png|stb|ismrmrd|nifti|znz|jpeg|deflate)\S*")
 ABOUT = re.compile(r"^(typeinfo name|typeinfo|vtable|VTT) for |^(non-)?virtual thunk to ")
 # In the first column of a header: a class with a body, or a function without one.
 CLASS = re.compile(r"^(?:class|struct) (\w+)[^;{\n]*\{", re.MULTILINE)
