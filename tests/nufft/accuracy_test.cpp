@@ -102,6 +102,30 @@ TEST(Nufft, EstimatesTheErrorOfACornerVoxelAtCartesianPoints) {
     EXPECT_NEAR(corner_error_of(nufft, points, shape) / nufft.design().error_estimate, 1, 0.05);
 }
 
+TEST(Nufft, EstimatesTheErrorOfTheWorstVoxelNearACorner) {
+    const Shape shape{128, 128};
+    for (const double oversampling : {1.5, 2.0, 2.25}) {
+        auto points = random_whole_points(500, shape);
+        Nufft nufft(any_size_context(), points, shape, {.oversampling = oversampling, .width = 6});
+        double worst = 0;
+        for (int half_steps = 0; half_steps < 2; ++half_steps) {
+            for (std::size_t inset = 0; inset < 12; ++inset) {
+                std::vector<Complex> image(element_count(shape));
+                image[inset * 129] = 1;
+                std::vector<std::complex<double>> expected;
+                for (std::size_t i = 0; i < points.size(); i += 2) {
+                    const double turns = (points[i] + points[i + 1]) * (64 - double(inset)) / 128;
+                    expected.push_back(std::polar(1.0 / 128, 2 * std::numbers::pi * turns));
+                }
+                worst = std::max(worst, relative_error(forward_of(nufft, image), expected));
+            }
+            std::ranges::for_each(points, [](float& k) { k += 0.5F; });
+            nufft.set_points(points);
+        }
+        EXPECT_NEAR(worst / nufft.design().error_estimate, 1, 0.05) << oversampling;
+    }
+}
+
 TEST(Nufft, MeetsTheToleranceWhenAllPointsLieOnGridLines) {
     if (context().profile() != Profile::cpu) {
         GTEST_SKIP() << "both profiles choose among the same windows";

@@ -8,14 +8,18 @@ namespace reconcl::detail {
 struct Accuracy {
     Window window;
     Sizes grid;
+    double oversampling = 0; ///< What was asked for. The grid has at least as much.
 };
 
 /// The relative error in the 2-norm, for the least favourable of some images and points.
 [[nodiscard]] double error_estimate(const ImageAxes& image, const Accuracy& accuracy);
 
-/// For each of some oversampling factors, the narrowest window that meets the tolerance. Or else
-/// the one choice that the options prescribe.
-[[nodiscard]] std::vector<Accuracy> accurate_choices(const ImageAxes& image,
-                                                     const NufftOptions& options);
+/// For each of some oversampling factors, the narrowest window that passes the quick part of
+/// error_estimate. Or else the one choice that the options prescribe.
+[[nodiscard]] std::vector<Accuracy> likely_choices(const ImageAxes& image,
+                                                   const NufftOptions& options);
+
+/// The same with the next wider window, if there is one.
+[[nodiscard]] std::optional<Accuracy> widened(const ImageAxes& image, const Accuracy& accuracy);
 
 } // namespace reconcl::detail

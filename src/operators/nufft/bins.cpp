@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <future>
 #include <map>
 #include <numeric>
+#include <thread>
 
 namespace reconcl::detail {
 namespace {
@@ -31,43 +32,48 @@ std::size_t blocks_per_bin(const GriddingLayout& layout, std::size_t axes) {
     return blocks;
 }
 
+/// For every few cells along an axis, their term of the key that sorts by bin and then by block.
+std::vector<int> key_terms(const GriddingLayout& layout, std::size_t axis) {
+    const Sizes bins = bin_counts(layout);
+    const std::size_t bin_stride = std::accumulate(bins.begin(), bins.begin() + axis,
+                                                   blocks_per_bin(layout, 3), std::multiplies());
+    const std::size_t blocks = layout.bin[axis] / layout.block[axis];
+    std::vector<int> terms(ceil_div(layout.grid.sizes[axis], shortest_edge));
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+        const std::size_t block = i * shortest_edge / layout.block[axis];
+        terms[i] =
+            to_int(block / blocks * bin_stride + block % blocks * blocks_per_bin(layout, axis));
+    }
+    return terms;
+}
+
 /// Places points along one axis of the grid.
 class AxisPlacer {
 public:
     AxisPlacer() = default;
-    AxisPlacer(const GriddingLayout& layout, const ImageAxes& image, std::size_t axis)
-        : column_(image.columns[axis]), period_(static_cast<float>(image.sizes[axis])),
+    AxisPlacer(const GriddingLayout& layout, const ImageAxes& image, std::size_t axis,
+               const std::vector<int>& terms)
+        : column_(image.columns[axis]), half_period_(static_cast<float>(image.sizes[axis]) / 2),
           extent_(static_cast<std::int64_t>(layout.grid.sizes[axis]) << Bins::fraction_bits),
-          scale_(static_cast<double>(extent_) / period_),
+          scale_(static_cast<double>(extent_) / (2 * half_period_)),
           lead_((static_cast<std::int64_t>(layout.window.width()) - 2)
                 << (Bins::fraction_bits - 1)),
           bin_mask_((static_cast<std::int64_t>(layout.bin[axis]) << Bins::fraction_bits) - 1),
-          keys_(ceil_div(layout.grid.sizes[axis], shortest_edge)) {
-        const Sizes bins = bin_counts(layout);
-        const std::size_t bin_stride = std::accumulate(
-            bins.begin(), bins.begin() + axis, blocks_per_bin(layout, 3), std::multiplies());
-        const std::size_t blocks = layout.bin[axis] / layout.block[axis];
-        for (std::size_t i = 0; i < keys_.size(); ++i) {
-            const std::size_t block = i * shortest_edge / layout.block[axis];
-            keys_[i] =
-                to_int(block / blocks * bin_stride + block % blocks * blocks_per_bin(layout, axis));
-        }
-    }
+          terms_(terms.data()) {}
 
     /// Where the point's window begins in the grid, in fixed point. Integers cannot round to a
     /// cell outside the grid.
     [[nodiscard]] std::int64_t position(const float* point) const {
         float k = point[column_];
-        if (std::abs(k) > period_ / 2) {
-            k = std::remainder(k, period_);
+        if (std::abs(k) > half_period_) [[unlikely]] {
+            k = std::remainder(k, 2 * half_period_);
         }
         const std::int64_t start = static_cast<std::int64_t>(k * scale_) - lead_;
         return start + (start < 0 ? extent_ : 0);
     }
 
-    /// This axis's term of the key that sorts by bin and then by block.
     [[nodiscard]] int key(std::int64_t position) const {
-        return keys_[static_cast<std::size_t>(position >> Bins::fraction_bits) / shortest_edge];
+        return terms_[static_cast<std::size_t>(position >> Bins::fraction_bits) / shortest_edge];
     }
 
     [[nodiscard]] int within_bin(std::int64_t position) const {
@@ -76,46 +82,83 @@ public:
 
 private:
     std::size_t column_ = 0;
-    float period_ = 1;
+    float half_period_ = 1;
     std::int64_t extent_ = 0;
     double scale_ = 0;
     std::int64_t lead_ = 0;
     std::int64_t bin_mask_ = 0;
-    std::vector<int> keys_;
+    const int* terms_ = nullptr;
 };
 
+/// Calls use(key, record) for some of the points.
+template <std::size_t Rank, class Use>
+void place_points(const std::array<AxisPlacer, Rank> axes, const float* points,
+                  std::size_t column_count, Range some, Use use) {
+    for (std::size_t i = some.first; i < some.stop; ++i) {
+        std::array<int, Rank + 1> record{static_cast<int>(i)};
+        int key = 0;
+#pragma GCC unroll 3
+        for (std::size_t axis = 0; axis < Rank; ++axis) {
+            const std::int64_t position = axes[axis].position(&points[i * column_count]);
+            key += axes[axis].key(position);
+            record[axis + 1] = axes[axis].within_bin(position);
+        }
+        use(key, record);
+    }
+}
+
 /// A stable counting sort into `records`. Gives the first point of each bin, and then their number.
+/// Threads take shares of the points, and the order does not depend on how many there are.
 template <std::size_t Rank>
 std::vector<int> sort_points(std::span<const float> points, const GriddingLayout& layout,
                              const ImageAxes& image, std::span<int> records) {
+    std::array<std::vector<int>, Rank> terms;
     std::array<AxisPlacer, Rank> axes;
     for (std::size_t axis = 0; axis < Rank; ++axis) {
-        axes[axis] = AxisPlacer(layout, image, axis);
+        terms[axis] = key_terms(layout, axis);
+        axes[axis] = AxisPlacer(layout, image, axis, terms[axis]);
     }
+    const std::size_t blocks = blocks_per_bin(layout, Rank);
+    const std::size_t keys = to_int(volume(bin_counts(layout)) * blocks);
+    // A share must repay its thread and its own table of counts.
+    const std::size_t shares =
+        std::clamp<std::size_t>(layout.points / std::max<std::size_t>(keys, 1U << 15U), 1,
+                                std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+    std::vector<std::vector<int>> starts(shares,
+                                         std::vector<int>(keys + 16)); // In separate cache lines.
     const auto for_each_point = [&](auto use) {
-        for (std::size_t i = 0; i < layout.points; ++i) {
-            std::array<int, Rank + 1> record{static_cast<int>(i)};
-            int key = 0;
-#pragma GCC unroll 3
-            for (std::size_t axis = 0; axis < Rank; ++axis) {
-                const std::int64_t position = axes[axis].position(&points[i * image.column_count]);
-                key += axes[axis].key(position);
-                record[axis + 1] = axes[axis].within_bin(position);
-            }
-            use(key, record);
+        const auto place = [&](std::size_t share) {
+            place_points(axes, points.data(), image.column_count,
+                         {layout.points * share / shares, layout.points * (share + 1) / shares},
+                         [use, own = starts[share].data()](int key, const auto& record) {
+                             use(own[key], record);
+                         });
+        };
+        std::vector<std::future<void>> others;
+        for (std::size_t share = 1; share < shares; ++share) {
+            others.push_back(std::async(std::launch::async, place, share));
         }
+        place(0);
     };
 
-    const std::size_t blocks = blocks_per_bin(layout, Rank);
-    std::vector<int> starts(to_int(volume(bin_counts(layout)) * blocks + 1));
-    for_each_point([&](int key, const auto&) { ++starts[key + 1]; });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for_each_point([](int& count, const auto&) { ++count; });
     std::vector<int> bin_starts;
-    for (std::size_t key = 0; key < starts.size(); key += blocks) {
-        bin_starts.push_back(starts[key]);
+    int total = 0;
+    for (std::size_t bin = 0; bin < keys; bin += blocks) {
+        bin_starts.push_back(total);
+        for (std::size_t key = bin; key < bin + blocks; ++key) {
+            for (std::vector<int>& own : starts) {
+                total += std::exchange(own[key], total);
+            }
+        }
     }
-    for_each_point([&](int key, const auto& record) {
-        std::memcpy(&records[record.size() * starts[key]++], record.data(), sizeof record);
+    bin_starts.push_back(total);
+    for_each_point([first = records.data()](int& next, const auto& record) {
+        int* place = first + record.size() * next++;
+#pragma GCC unroll 4
+        for (const int value : record) {
+            *place++ = value;
+        }
     });
     return bin_starts;
 }
@@ -150,7 +193,19 @@ std::size_t count_points(std::span<const float> points, std::size_t column_count
 }
 
 void require_finite(std::span<const float> points, std::size_t column_count) {
-    const auto bad = std::ranges::find_if(points, [](float k) { return !std::isfinite(k); });
+    // Blocks of a fixed size, with no early exit, are tested in vectors.
+    constexpr std::size_t block = 256;
+    std::size_t good = 0;
+    for (int faults = 0; good + block <= points.size(); good += block) {
+        for (std::size_t i = 0; i < block; ++i) {
+            faults += std::isfinite(points[good + i]) ? 0 : 1;
+        }
+        if (faults > 0) {
+            break;
+        }
+    }
+    const auto bad =
+        std::ranges::find_if(points.subspan(good), [](float k) { return !std::isfinite(k); });
     if (bad != points.end()) {
         const auto index = static_cast<std::size_t>(bad - points.begin());
         fail(ErrorCode::invalid_argument, "NUFFT: point {} is not finite: its coordinate {} is {}",

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 
 namespace reconcl::detail {
 namespace {
@@ -152,33 +153,44 @@ GriddingLayout choose_layout(const Context& context, const ImageAxes& image, std
     const std::size_t most_coils =
         std::min(std::bit_ceil(options.batch), lanes == 1 ? most_coils_in_a_cell : lanes / 2);
     const std::size_t limit = work_limit(context, options);
-    // Among layouts that fit the cheapest wins, and among the others the smallest.
-    const auto merit = [&](const GriddingLayout& layout) {
-        return std::pair(std::max(layout.work_bytes(), limit), layout.cost);
-    };
 
-    std::optional<GriddingLayout> best;
-    for (const Accuracy& accuracy : accurate_choices(image, options)) {
+    // Among layouts that fit the cheapest comes first, and among the others the smallest.
+    std::multimap<std::pair<std::size_t, double>, std::pair<Accuracy, GriddingLayout>> by_merit;
+    const auto consider = [&](const Accuracy& accuracy, std::size_t coils) {
+        if (auto layout = layout_for(tuning, image, points, accuracy, coils)) {
+            layout->grid.groups = groups_per_pass(tuning, ceil_div(options.batch, coils),
+                                                  layout->work_bytes(), limit);
+            layout->cost = gridding_cost(tuning, *layout, options.batch) +
+                           fft_cost(tuning, image.sizes, layout->grid, options.batch);
+            by_merit.insert(
+                {{std::max(layout->work_bytes(), limit), layout->cost}, {accuracy, *layout}});
+        }
+    };
+    for (const Accuracy& accuracy : likely_choices(image, options)) {
         for (std::size_t coils = 1; coils <= most_coils; coils *= 2) {
-            if (auto layout = layout_for(tuning, image, points, accuracy, coils)) {
-                layout->grid.groups = groups_per_pass(tuning, ceil_div(options.batch, coils),
-                                                      layout->work_bytes(), limit);
-                layout->cost = gridding_cost(tuning, *layout, options.batch) +
-                               fft_cost(tuning, image.sizes, layout->grid, options.batch);
-                if (!best || merit(*layout) < merit(*best)) {
-                    best = layout;
-                }
-            }
+            consider(accuracy, coils);
         }
     }
-    require(best.has_value(), "NUFFT: the tuned size of a tile is too small for the window");
+    require(!by_merit.empty(), "NUFFT: the tuned size of a tile is too small for the window");
+
+    // The whole estimate is slow, so only the leader gets it.
+    std::optional<GriddingLayout> best;
+    while (!best) {
+        require(!by_merit.empty(), "NUFFT: a tolerance of {} is out of reach", options.tolerance);
+        auto [accuracy, layout] = by_merit.extract(by_merit.begin()).mapped();
+        layout.error_estimate = error_estimate(image, accuracy);
+        if (options.width != 0 || layout.error_estimate <= options.tolerance) {
+            best = layout;
+        } else if (const auto wider = widened(image, accuracy)) {
+            consider(*wider, layout.grid.coils);
+        }
+    }
     if (options.memory_budget != 0 && best->work_bytes() > options.memory_budget) {
         fail(ErrorCode::invalid_argument,
              "NUFFT: one coil needs {} KB of work space and the memory budget leaves {} KB: raise "
              "the budget or the tolerance",
              ceil_div(best->work_bytes(), 1024), options.memory_budget / 1024);
     }
-    best->error_estimate = error_estimate(image, {best->window, best->grid.sizes});
     return *best;
 }
 

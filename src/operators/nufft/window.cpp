@@ -85,13 +85,23 @@ double Window::distance(std::size_t tap, double offset) const {
     return static_cast<double>(tap) + 1 - offset - static_cast<double>(width_) / 2;
 }
 
-std::complex<double> Window::error(double frequency, double offset) const {
-    std::complex<double> sum;
+std::vector<std::complex<double>> Window::errors(std::span<const double> frequencies,
+                                                 double offset) const {
+    std::vector<double> taps(width_);
     for (std::size_t tap = 0; tap < width_; ++tap) {
-        const double away = distance(tap, offset);
-        sum += std::polar(value(away), -2 * pi * frequency * away);
+        taps[tap] = value(distance(tap, offset));
     }
-    return sum / transform(frequency) - 1.0;
+    std::vector<std::complex<double>> list;
+    for (const double frequency : frequencies) {
+        const std::complex<double> step = std::polar(1.0, 2 * pi * frequency);
+        std::complex<double> sum;
+        for (const double tap : taps) {
+            sum = sum * step + tap;
+        }
+        const double last_phase = -2 * pi * frequency * distance(width_ - 1, offset);
+        list.push_back(sum * std::polar(1 / transform(frequency), last_phase) - 1.0);
+    }
+    return list;
 }
 
 std::size_t Window::terms() const { return std::min<std::size_t>(width_ + 1, 9); }

@@ -4,6 +4,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace reconcl::detail {
@@ -28,8 +29,9 @@ public:
     /// The relative size of the aliases of a voxel, at its largest up to the frequency `edge`.
     [[nodiscard]] double aliasing(double edge) const;
 
-    /// The relative error of a wave, interpolated at `offset` (0 to 1) from its footprint's start.
-    [[nodiscard]] std::complex<double> error(double frequency, double offset) const;
+    /// The relative errors of waves, interpolated at `offset` (0 to 1) from the footprint's start.
+    [[nodiscard]] std::vector<std::complex<double>> errors(std::span<const double> frequencies,
+                                                           double offset) const;
 
     /// One polynomial for each cell of the footprint, in the point's offset within a cell from -1
     /// to 1. Row r holds the coefficients of the power terms() - 1 - r.
