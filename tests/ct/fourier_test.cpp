@@ -51,7 +51,8 @@ double error_against_direct(const std::vector<float>& projections, const ct::Geo
 TEST(Fourier, MatchesItsSumOverSeveralPassesOfSlices) {
     ct::Geometry geometry = half_turn(61, 37, 19);
     geometry.detector.center_column = 28.63;
-    EXPECT_LT(error_against_sum(context(), geometry), 1e-3);
+    const Context device(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    EXPECT_LT(error_against_sum(device, geometry), 1e-3);
 }
 
 TEST(Fourier, MatchesItsSumWithEveryFilter) {
