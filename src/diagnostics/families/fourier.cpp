@@ -81,7 +81,7 @@ private:
 std::vector<Case> cases(Scale scale) {
     const StackShape shape = scale == Scale::cpu   ? StackShape{720, 16, 1024}
                              : scale == Scale::gpu ? StackShape{1000, 16, 1280}
-                                                   : StackShape{21, 9, 25};
+                                                   : StackShape{35, 9, 37};
     return {make_case<Blob>("reconstruct " + to_string(shape), shape)};
 }
 
