@@ -27,9 +27,9 @@ typedef struct {
     float im[LANES];
 } Samples;
 
-DEVICE void place_along(int axis, floatv start, Samples* samples) {
+DEVICE void place_along(int axis, floatv start, float origin, Samples* samples) {
     const floatv cell = floor(start);
-    store_lanes(truncate_lanes(cell), samples->cell[axis]);
+    store_lanes(truncate_lanes(cell - origin), samples->cell[axis]);
     store_lanes(2.0f * (start - cell) - 1.0f, samples->offset[axis]);
 }
 
@@ -66,8 +66,9 @@ DEVICE void spread_sample(complexv value, const Samples* samples, int i,
 // The first sample whose window may reach some lines from `origin` on, and the one after the last.
 DEVICE int2 samples_near(Spoke spoke, float origin, int lines, int period) {
     const float slope = fabs(spoke.x) > 1e-9f ? spoke.x : 1e-9f;
-    const float from = (origin - 0.5f * WIDTH) / slope;
-    const float to = (origin + (float)lines + LEAD) / slope;
+    const float rounding = 0.02f;
+    const float from = (origin - 0.5f * WIDTH - rounding) / slope;
+    const float to = (origin + (float)lines + LEAD + rounding) / slope;
     const float limit = (float)period;
     return make_int2((int)clamp(ceil(fmin(from, to)), 1.0f - limit, limit),
                      (int)clamp(floor(fmax(from, to)) + 1.0f, 1.0f - limit, limit));
@@ -82,9 +83,9 @@ DEVICE void spread_run(Lengths lengths, Spoke spoke, int2 run, float origin,
         const floatv y = k * spoke.y - LEAD;
         const float grid_y = (float)lengths.grid_y;
         Samples samples;
-        place_along(0, k * spoke.x - (origin + LEAD), &samples);
+        place_along(0, k * spoke.x - LEAD, origin, &samples);
         // Rounding may leave a sample a hair outside the grid.
-        place_along(1, clamp(y - grid_y * floor(y / grid_y), 0.0f, grid_y), &samples);
+        place_along(1, clamp(y - grid_y * floor(y / grid_y), 0.0f, grid_y), 0.0f, &samples);
         const complexv factors = spoke_factors(gains, lengths.period, spoke.turns, first);
         store_lanes(factors.re, samples.re);
         store_lanes(factors.im, samples.im);

@@ -31,22 +31,25 @@ struct Layout {
             oversampling = std::min(oversampling, static_cast<double>(grid[axis]) /
                                                       static_cast<double>(design.image[axis]));
         }
-        band_lines = tuned_size(tuning, "BAND_LINES");
-        bands = ceil_div(grid[0] / 2 + 1, band_lines);
-        workers = std::min(tuned_size(tuning, "WORKERS_PER_UNIT") * context.device().compute_units,
-                           std::max(bands, ceil_div(design.geometry.view_count(), 64)));
+        // Thin bands read their samples more often, but give every worker some.
+        const std::size_t frequencies = grid[0] / 2 + 1;
+        workers = tuned_size(tuning, "WORKERS_PER_UNIT") * context.device().compute_units;
+        band_lines = std::min(tuned_size(tuning, "BAND_LINES"),
+                              std::max<std::size_t>(ceil_div(frequencies, workers), 4));
+        workers = std::min(workers, std::max(ceil_div(frequencies, band_lines),
+                                             ceil_div(design.geometry.view_count(), 64)));
         // With room for a window that wraps round. An odd size spreads lines over the cache's sets.
         line = (grid[1] + FourierDesign::window_width) | 1U;
         work = std::max({padded + std::max(padded, design.period), band_lines * line, grid[0]});
         spectra = design.geometry.view_count() * (design.period / 2 + 1);
-        between = round_up(design.image[1], 2) * (grid[0] / 2 + 1);
+        between = round_up(design.image[1], 2) * frequencies;
     }
 
     std::size_t padded;
     std::size_t lanes = 0;
     detail::Sizes grid{1, 1, 1};
     double oversampling = 2;
-    std::size_t band_lines = 0, bands = 0, workers = 0;
+    std::size_t band_lines = 0, workers = 0;
     std::size_t line = 0, work = 0, spectra = 0, between = 0;
 };
 
