@@ -1,9 +1,10 @@
-"""`reconcl ct recon --method fourier` beside `--method fbp`, as whole commands.
+"""`reconcl ct recon --method fourier` beside `--method fbp`: the plans, then whole commands.
 
 The scene is the head of Shepp and Logan with Toft's contrast, from its exact line integrals.
 Differences are relative 2-norms over every pixel of a slice, edges included.
 """
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -70,6 +71,7 @@ def compare(folder: Path, views: int, slices: int, size: int) -> None:
 
 def main() -> None:
     """Arguments, if any, are the views, slices and columns of one case."""
+    subprocess.run([BIN / "bench_ct_fourier", *sys.argv[1:]], check=True)
     print(
         "views, slices, width Fourier s  direct s  ratio difference error, direct's   MB, direct's"
         " first s"
