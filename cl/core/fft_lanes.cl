@@ -4,6 +4,7 @@
 //
 // For zero-padded data, the elements from gap.x up to gap.y need not be loaded or stored.
 
+#include "core/fft_squares.cl"
 #include "core/fft_stages.cl"
 #include "prelude/masks.cl"
 
@@ -68,7 +69,7 @@ DEVICE void load_rows(GLOBAL const float* data, const index_t* starts, int count
         for (int row = 0; row < LANES; ++row) {
             square[row] = load_masked(data + 2 * (starts[row] + first), 2 * (count - first));
         }
-        transpose_lanes(square);
+        transpose_square(square);
         UNROLL
         for (int i = 0; i < LANES / 2; ++i) {
             put_lanes(make_complexv(square[2 * i], sign * square[2 * i + 1]),
@@ -89,7 +90,7 @@ DEVICE void store_rows(GLOBAL const complexv* work, GLOBAL const int* places, in
             square[2 * i] = work[places[first + i]].re;
             square[2 * i + 1] = sign * work[places[first + i]].im;
         }
-        transpose_lanes(square);
+        transpose_square(square);
         UNROLL
         for (int row = 0; row < LANES; ++row) {
             store_masked(square[row], data + 2 * (starts[row] + first), 2 * (count - first));

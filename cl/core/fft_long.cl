@@ -3,6 +3,7 @@
 
 #include "core/complex.cl"
 #include "core/complex_lanes.cl"
+#include "core/fft_squares.cl"
 
 DEVICE float2 weighted(float2 value, float2 weight, float sign) {
     return complex_product(value, make_float2(weight.x, sign * weight.y));
@@ -50,8 +51,8 @@ KERNEL void transpose_weighted(GLOBAL const float2* RESTRICT source,
             re[y] = value.re;
             im[y] = value.im;
         }
-        transpose_lanes(re);
-        transpose_lanes(im);
+        transpose_square(re);
+        transpose_square(im);
         for (int x = 0; x < width; ++x, weights += rows, destination += rows) {
             store_weighted(make_complexv(re[x], im[x]), weights, sign, destination, height);
         }

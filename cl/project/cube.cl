@@ -82,20 +82,22 @@ DEVICE void convert_quads(Cube* cube, Major major, const int transposed) {
     for (int i = 0; i * LANES < cube->size; ++i) {
         floatv corners[4];
         if (transposed) {
-            unzip_corners(cube->quads + 4 * i, corners);
+            transpose_quads(cube->quads + 4 * i, corners);
         }
         UNROLL
         for (int corner = 0; corner < 4; ++corner) {
             float* voxels =
                 (float*)(cube->voxels + i) + corner % 2 * strides.x + corner / 2 * strides.y;
             if (transposed) {
-                store_lanes(load_lanes(voxels) + corners[corner], voxels);
+                store_lanes(load_lanes(voxels) +
+                                permute_lanes(corners[corner], LANE_OF_SLOT(lane_indices())),
+                            voxels);
             } else {
-                corners[corner] = load_lanes(voxels);
+                corners[corner] = permute_lanes(load_lanes(voxels), SLOT_OF_LANE(lane_indices()));
             }
         }
         if (!transposed) {
-            zip_corners(corners, cube->quads + 4 * i);
+            transpose_quads(corners, cube->quads + 4 * i);
         }
     }
 }

@@ -57,9 +57,14 @@ DEVICE void clip_planes(Course course, floatv* first, floatv* last) {
     *last = LESSER(*last, GREATER(a, b));
 }
 
-DEVICE floatv place_in(Course course, float plane) {
-    const floatv place = course.start + plane * course.slope;
-    return CLAMPED(place, (floatv)0.0f, (floatv)course.limit);
+// The cell below the rays in a plane, and the way into it. Rays beyond either border get the far
+// one, since the bits of a negative float are greater than those of any positive one.
+DEVICE floatv cells_of(Course course, floatv plane, floatv* fraction) {
+    const JOIN(uint, LANES) bits = JOIN(as_uint, LANES)(course.start + plane * course.slope);
+    const floatv place = JOIN(as_float, LANES)(min(bits, as_uint(course.limit)));
+    const floatv whole = float_lanes(truncate_lanes(place));
+    *fraction = place - whole;
+    return whole;
 }
 
 // Returns the sums of the `chosen` rays' samples or, if `transposed`, spreads `values` over them.
@@ -86,10 +91,12 @@ DEVICE floatv walk(Scan scan, Ray ray, intv chosen, Major major, Cube* cube, flo
     Indices cells[CUBE_SIDE];
     Quads shares[CUBE_SIDE];
     values = chosen ? values : (floatv)0.0f;
-    for (int plane = first; plane < stop; ++plane) {
-        floatv u = place_in(u_course, (float)plane);
-        floatv v = place_in(v_course, (float)plane);
-        cells[plane].vector = cells_at(&u, &v, strides);
+    floatv depth = (float)first;
+    for (int plane = first; plane < stop; ++plane, depth += 1.0f) {
+        floatv u;
+        floatv v;
+        cells[plane].vector = truncate_lanes(cells_of(u_course, depth, &u) * (float)strides.x +
+                                             cells_of(v_course, depth, &v) * (float)strides.y);
         if (transposed) {
             share_out(values, u, v, shares + plane);
         } else {

@@ -4,26 +4,32 @@
 
 #include "prelude/lanes.cl"
 
-// From four vectors with one corner each, to the quads of the lanes laid end to end.
-DEVICE void zip_corners(const floatv* corners, floatv* quads) {
-    const floatv low[2] = {zip_low_lanes(corners[0], corners[2]),
-                           zip_low_lanes(corners[1], corners[3])};
-    const floatv high[2] = {zip_high_lanes(corners[0], corners[2]),
-                            zip_high_lanes(corners[1], corners[3])};
-    quads[0] = zip_low_lanes(low[0], low[1]);
-    quads[1] = zip_high_lanes(low[0], low[1]);
-    quads[2] = zip_low_lanes(high[0], high[1]);
-    quads[3] = zip_high_lanes(high[0], high[1]);
+// Of each four lanes, the even or the odd two of `a`, and then of `b`.
+DEVICE floatv halves(floatv a, floatv b, const int odd) {
+#define EVEN(lane) (lane / 4 * 4 + lane % 2 * 2 + lane / 2 % 2 * LANES)
+#define ODD(lane) (EVEN(lane) + 1)
+#ifdef __clang__
+    return odd ? __builtin_shufflevector(a, b, EACH_LANE(ODD))
+               : __builtin_shufflevector(a, b, EACH_LANE(EVEN));
+#else
+    return shuffle2(a, b, (JOIN(uint, LANES))(EACH_LANE(EVEN)) + (uint)odd);
+#endif
+#undef EVEN
+#undef ODD
 }
 
-DEVICE void unzip_corners(const floatv* quads, floatv* corners) {
-    const floatv even[2] = {even_lanes(quads[0], quads[1]), even_lanes(quads[2], quads[3])};
-    const floatv odd[2] = {odd_lanes(quads[0], quads[1]), odd_lanes(quads[2], quads[3])};
-    corners[0] = even_lanes(even[0], even[1]);
-    corners[1] = even_lanes(odd[0], odd[1]);
-    corners[2] = odd_lanes(even[0], even[1]);
-    corners[3] = odd_lanes(odd[0], odd[1]);
+// Between four vectors with one corner each and four with whole quads, in either direction. No
+// float leaves its four lanes, so vector i has the quads of the lanes i, 4 + i and so on.
+DEVICE void transpose_quads(const floatv* from, floatv* to) {
+    UNROLL
+    for (int i = 0; i < 4; ++i) {
+        to[i] = halves(halves(from[0], from[1], i % 2), halves(from[2], from[3], i % 2), i / 2);
+    }
 }
+
+// Which lane's quad is number `slot` in four such vectors, and the reverse.
+#define LANE_OF_SLOT(slot) ((slot) % (LANES / 4) * 4 + (slot) / (LANES / 4))
+#define SLOT_OF_LANE(lane) ((lane) % 4 * (LANES / 4) + (lane) / 4)
 
 // One loop fills lists of these and the next uses them, because a processor takes single lanes from
 // memory much faster than from a register.
@@ -37,18 +43,9 @@ typedef union {
     int lanes[LANES];
 } Indices;
 
-// Splits places that are not negative. The quads of a cell's neighbours lie `strides` floats on.
-DEVICE intv cells_at(floatv* u, floatv* v, int2 strides) {
-    const intv whole_u = truncate_lanes(*u);
-    const intv whole_v = truncate_lanes(*v);
-    *u -= float_lanes(whole_u);
-    *v -= float_lanes(whole_v);
-    return whole_u * strides.x + whole_v * strides.y;
-}
-
 DEVICE floatv sample_quads(const float* quads, const Indices* cells, floatv u, floatv v) {
     floatv picked[4];
-#define QUAD(i) (*(const float4*)(quads + cells->lanes[part * (LANES / 4) + (i)]))
+#define QUAD(i) (*(const float4*)(quads + cells->lanes[4 * (i) + part]))
     UNROLL
     for (int part = 0; part < 4; ++part) {
 #if LANES == 16
@@ -61,7 +58,7 @@ DEVICE floatv sample_quads(const float* quads, const Indices* cells, floatv u, f
     }
 #undef QUAD
     floatv corners[4];
-    unzip_corners(picked, corners);
+    transpose_quads(picked, corners);
     const floatv low = corners[0] + u * (corners[1] - corners[0]);
     const floatv high = corners[2] + u * (corners[3] - corners[2]);
     return low + v * (high - low);
@@ -72,12 +69,12 @@ DEVICE void share_out(floatv value, floatv u, floatv v, Quads* shares) {
     const floatv high = value * v;
     const floatv low = value - high;
     const floatv corners[4] = {low * (1.0f - u), low * u, high * (1.0f - u), high * u};
-    zip_corners(corners, shares->vectors);
+    transpose_quads(corners, shares->vectors);
 }
 
 // A macro, since the quads may lie in any address space.
 #define ADD_SHARES(space, target, cells, shares)                                                   \
     UNROLL                                                                                         \
     for (int lane = 0; lane < LANES; ++lane) {                                                     \
-        *(space float4*)((target) + (cells).lanes[lane]) += (shares).quads[lane];                  \
+        *(space float4*)((target) + (cells).lanes[lane]) += (shares).quads[SLOT_OF_LANE(lane)];    \
     }

@@ -25,8 +25,11 @@ DEVICE void land_voxels(Slab slab, View view, int x, int y, int z, GLOBAL const 
     v = lands ? v : (floatv)0.0f;
     const floatv voxels =
         load_first_lanes(volume + ((index_t)z * slab.height + y) * slab.width + x, slab.width - x);
-    cells->vector = cells_at(&u, &v, 4 * make_int2(1, frame_width(slab)));
-    share_out(lands ? at.weight * voxels : (floatv)0.0f, u, v, shares);
+    const intv column = truncate_lanes(u);
+    const intv row = truncate_lanes(v);
+    cells->vector = 4 * column + 4 * frame_width(slab) * row;
+    share_out(lands ? at.weight * voxels : (floatv)0.0f, u - float_lanes(column),
+              v - float_lanes(row), shares);
 }
 
 DEVICE void splat_view(Slab slab, View view, GLOBAL const float* volume, GLOBAL float* quads) {
