@@ -4,6 +4,7 @@
 // the first-level cache while it walks over the patches.
 
 #include "backproject/planar.cl"
+#include "prelude/prefetch.cl"
 
 #define PATCH_Y (LANES / PATCH_X)
 #define PATCHES_ACROSS (TILE_X / PATCH_X)
@@ -89,21 +90,27 @@ DEVICE int2 corner_of(Tile tile, int patch) {
                      tile.y + patch / PATCHES_ACROSS * PATCH_Y);
 }
 
-DEVICE void store_patch(Slab slab, int2 corner, int slice, floatv sums, GLOBAL float* volume) {
-    const floatv x = slab.origin_x + patch_x(corner.x);
-    const floatv y = slab.origin_y + patch_y(corner.y);
-    float pixels[LANES];
-    store_lanes(IS_SCANNED(slab, x, y) ? sums : (floatv)0.0f, pixels);
+typedef JOIN(float, PATCH_X) PatchRow;
 
-    const int whole = corner.x + PATCH_X <= slab.width && corner.y + PATCH_Y <= slab.height;
-    volume += ((index_t)slice * slab.height + corner.y) * slab.width + corner.x;
-    UNROLL
-    for (int lane = 0; lane < LANES; ++lane) {
-        const int column = lane % PATCH_X;
-        const int row = lane / PATCH_X;
-        if (whole || (corner.x + column < slab.width && corner.y + row < slab.height)) {
-            GLOBAL float* voxel = volume + row * slab.width + column;
-            *voxel = slab.adds ? *voxel + pixels[lane] : pixels[lane];
+// Row by row, while the same rows of the next slice are on their way.
+DEVICE void store_slice(Slab slab, Tile tile, const floatv* sums, GLOBAL float* volume) {
+    const index_t slice_size = (index_t)slab.height * slab.width;
+    const int width = min(slab.width - tile.x, TILE_X);
+    volume += tile.slice * slice_size + (index_t)tile.y * slab.width + tile.x;
+    for (int y = 0; y < min(slab.height - tile.y, TILE_Y); ++y, volume += slab.width) {
+        const PatchRow* parts =
+            (const PatchRow*)(sums + y / PATCH_Y * PATCHES_ACROSS * SLICES) + y % PATCH_Y;
+        UNROLL
+        for (int x = 0; x <= TILE_X; x += CACHE_LINE / 4) {
+            prefetch_line(volume + slice_size + x);
+        }
+        int x = 0;
+        for (; x + PATCH_X <= width; x += PATCH_X, parts += SLICES * PATCH_Y) {
+            JOIN(vstore, PATCH_X)(slab.adds ? JOIN(vload, PATCH_X)(0, volume + x) + *parts : *parts,
+                                  0, volume + x);
+        }
+        for (const float* rest = (const float*)parts; x < width; ++x, ++rest) {
+            volume[x] = slab.adds ? volume[x] + *rest : *rest;
         }
     }
 }
@@ -142,16 +149,24 @@ KERNEL GROUP_SIZE(1, 1, 1) void planar_lanes(GLOBAL const float* RESTRICT filter
                 add_views(slab, &views, corner, rows, patch_sums, 1);
             } else if (slices <= SLICES / 2) {
                 add_views(slab, &views, corner, rows, patch_sums, SLICES / 2);
+            } else if (slices <= SLICES * 3 / 4) {
+                add_views(slab, &views, corner, rows, patch_sums, SLICES * 3 / 4);
             } else {
                 add_views(slab, &views, corner, rows, patch_sums, SLICES);
             }
         }
     }
 
-    for (int slice = 0; slice < slices; ++slice) {
-        for (int patch = 0; patch < PATCHES; ++patch) {
-            const int2 corner = corner_of(tile, patch);
-            store_patch(slab, corner, tile.slice + slice, sums[patch][slice], volume);
+    for (int i = 0; i < scanned; ++i) {
+        const int2 corner = corner_of(tile, patches[i]);
+        const intv inside =
+            IS_SCANNED(slab, slab.origin_x + patch_x(corner.x), slab.origin_y + patch_y(corner.y));
+        for (int slice = 0; any_lane(!inside) && slice < slices; ++slice) {
+            sums[patches[i]][slice] = inside ? sums[patches[i]][slice] : (floatv)0.0f;
         }
+    }
+    for (int slice = 0; slice < slices; ++slice) {
+        const Tile part = {tile.x, tile.y, tile.slice + slice};
+        store_slice(slab, part, &sums[0][slice], volume);
     }
 }
