@@ -94,8 +94,12 @@ DEVICE int extend(const Axis* axis, int position) {
     if (axis->period == 0) {
         return -1;
     }
-    position %= axis->period;
-    position += position < 0 ? axis->period : 0;
+    // Only a signal shorter than its filter needs the division.
+    position += position < 0 ? axis->period : position >= axis->period ? -axis->period : 0;
+    if (position < 0 || position >= axis->period) {
+        position %= axis->period;
+        position += position < 0 ? axis->period : 0;
+    }
     if (position < length) {
         return position;
     }

@@ -5,6 +5,7 @@
 //
 // Defines: those of pass.cl, LANES, and TILE_X in cells.
 
+#include "prelude/masks.cl"
 #include "wavelet/row_window.cl"
 
 #define ALIGNED __attribute__((aligned(4 * LANES)))
@@ -23,10 +24,14 @@ DEVICE floatv shrink(floatv value, float inverse_threshold) {
     return value * SHRINK_FACTOR(squared);
 }
 
+DEVICE bool is_lone_row(const Pass* pass) { return !FILTER_Y && pass->y.cells == 1; }
+
 // This touches only the cache, which leaves the bus free to fetch the `next` rows.
 DEVICE void filter_along_x(const Pass* pass, Mixed mixed, int phase_z, int first_cell, int cells,
                            const Window* next, float* line) {
-    const int start = input_position(&pass->x, PHASES_X, first_cell, 0);
+    // A lone row is followed by its next tile.
+    const int start =
+        input_position(&pass->x, PHASES_X, first_cell + (is_lone_row(pass) ? TILE_X : 0), 0);
     for (int x = 0; x < cells * COMPONENTS; x += LANES) {
         prefetch_window(next, phase_z, start, x);
         floatv sums[2] = {0.0f};
@@ -48,21 +53,15 @@ DEVICE void filter_along_x(const Pass* pass, Mixed mixed, int phase_z, int first
     }
 }
 
-// Puts the window, which is at `row`, into the ring, and moves it on.
-DEVICE void feed_ring(Arrays arrays, const Pass* pass, int4 corner, int cells, int row,
-                      Window* window, Ring ring) {
-    const bool is_zero = window->is_zero;
-    Mixed mixed ALIGNED;
-    if (!is_zero) {
-        mix_rows(window, &pass->x, corner.x, cells + HALO_X, mixed);
-    }
-    find_rows(arrays, pass, corner, row + 1, window);
+// Puts a row that has been mixed into the ring.
+DEVICE void feed_ring(const Pass* pass, int4 corner, int cells, int row, Mixed mixed, bool is_zero,
+                      const Window* next, Ring ring) {
     // A sample before the start of the signal falls into the margin.
     const int lead = min(output_position(&pass->x, PHASES_X, corner.x, 0), 0) * COMPONENTS;
     for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
         float* line = ring[phase_z][row % TAPS_Y] + LANES;
         if (!is_zero) {
-            filter_along_x(pass, mixed, phase_z, corner.x, cells, window, line + lead);
+            filter_along_x(pass, mixed, phase_z, corner.x, cells, next, line + lead);
         } else {
             for (int x = 0; x < PHASES_X * PITCH; x += LANES) {
                 store_lanes((floatv)0.0f, line + x);
@@ -76,6 +75,7 @@ typedef struct {
     GLOBAL float* start;
     int floats;
     bool thresholded;
+    offset_t to_next; // The floats from here to the stretch that is written next.
 } Target;
 
 DEVICE Target find_target(Arrays arrays, const Pass* pass, int4 cell, int cells, int phase_z,
@@ -88,10 +88,14 @@ DEVICE Target find_target(Arrays arrays, const Pass* pass, int4 cell, int cells,
     GLOBAL sample* row = SYNTHESIS ? signal_row(arrays, pass, z, y)
                                    : band_row(arrays, pass, z, y, phase_z, phase_y, band_x);
     const int band = (phase_z * PHASES_Y + phase_y) * PHASES_X + band_x;
+    const index_t stride = SYNTHESIS   ? PHASES_Y * pass->y.signal_stride
+                           : band == 0 ? pass->y.approximation_stride
+                                       : pass->y.detail_stride;
     const Target target = {
         (GLOBAL float*)(row + first),
         is_output(&pass->z, z) && is_output(&pass->y, y) ? (stop - first) * COMPONENTS : 0,
-        SYNTHESIS ? false : is_thresholded(pass, band)};
+        SYNTHESIS ? false : is_thresholded(pass, band),
+        (offset_t)(is_lone_row(pass) ? stop - first : stride) * COMPONENTS};
     return target;
 }
 
@@ -115,7 +119,8 @@ DEVICE void filter_along_y(const Pass* pass, const float (*lines)[LINE], int fir
             if (targets[phase].thresholded) {
                 sums[phase] = shrink(sums[phase], pass->inverse_threshold);
             }
-            store_first_lanes(sums[phase], targets[phase].start + x, targets[phase].floats);
+            prefetch_line(targets[phase].start + targets[phase].to_next + x);
+            store_masked(sums[phase], targets[phase].start + x, targets[phase].floats);
         }
     }
 }
@@ -150,12 +155,31 @@ KERNEL GROUP_SIZE(1, 1, 1) void wavelet_rows(GLOBAL sample* signal, GLOBAL sampl
     const int cells = min(TILE_X, pass.x.cells - corner.x);
     const int rows = (min(pass.tile_height, pass.y.cells - corner.y) + HALO_Y) * PHASES_Y;
     Window window;
+    Mixed mixed[2] ALIGNED;
     Ring ring ALIGNED;
+    // A row's last vector reads past its cells. What a stack holds there often looks like subnormal
+    // floats, on which each multiplication takes a hundred times as long.
+    for (int line = 0; line < 2 * PHASES_Z * PHASES_X; ++line) {
+        store_lanes((floatv)0.0f, (float*)mixed + line * PITCH + (cells + HALO_X) * COMPONENTS);
+    }
     for (int z = corner.z; z < min(corner.z + pass.tile_depth, pass.z.cells); ++z) {
         find_planes(&pass, z, &window);
         find_rows(arrays, &pass, corner, 0, &window);
-        for (int row = 0; row < rows; ++row) {
-            feed_ring(arrays, &pass, corner, cells, row, &window, ring);
+        // Mixing runs one row ahead: loads that straddle fresh stores would wait for them.
+        bool is_zero[2];
+        for (int row = -1; row < rows; ++row) {
+            const int next = (row + 1) % 2;
+            is_zero[next] = window.is_zero;
+            if (row + 1 < rows && !window.is_zero) {
+                mix_rows(&window, &pass.x, corner.x, cells + HALO_X, mixed[next]);
+            }
+            if (row + 2 < rows) {
+                find_rows(arrays, &pass, corner, row + 2, &window);
+            }
+            if (row < 0) {
+                continue;
+            }
+            feed_ring(&pass, corner, cells, row, mixed[1 - next], is_zero[1 - next], &window, ring);
             if (row >= TAPS_Y - 1 && row % PHASES_Y == PHASES_Y - 1) {
                 const int4 cell = make_int4(corner.x, corner.y + row / PHASES_Y - HALO_Y, z, 0);
                 drain_ring(arrays, &pass, cell, cells, (row + 1) % TAPS_Y, ring);
