@@ -116,19 +116,6 @@ TEST(Fft, LongAndLoneLinesAreSplit) {
     }
 }
 
-TEST(Fft, ANewSizeCompilesNothing) {
-    const Context lanes = with_own_fft();
-    const auto programs = [&] {
-        return lanes.statistics().programs_compiled + lanes.statistics().programs_from_disk;
-    };
-    const Fft first(lanes, {4099});
-    const auto before = programs();
-    for (const Shape& shape : {Shape{2}, Shape{1023, 1217}, Shape{3, 30000}, Shape{5, 7, 263}}) {
-        const Fft next(lanes, shape);
-    }
-    EXPECT_EQ(programs(), before);
-}
-
 TEST(Fft, InverseIsTheAdjoint) {
     const auto x = random_complexes(35 * 20, 2);
     const auto y = random_complexes(35 * 20, 3);

@@ -1,0 +1,73 @@
+// Sizes are run-time arguments, so a context that has planned one size has the programs for all.
+#include "support/support.hpp"
+
+#include <reconcl/ct/pixel_driven.hpp>
+#include <reconcl/ct/projector.hpp>
+#include <reconcl/fft.hpp>
+#include <reconcl/holo/propagator.hpp>
+#include <reconcl/operators/wavelet.hpp>
+
+namespace reconcl::test {
+namespace {
+
+/// The programs that tiny, prime, lopsided and large sizes add to those of the first.
+std::uint64_t further_programs(const std::function<void(const Context&, const Shape&)>& plan) {
+    // VkFFT is the exception: it writes a program for each length.
+    const Context device(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    const auto programs = [&] {
+        return device.statistics().programs_compiled + device.statistics().programs_from_disk;
+    };
+    plan(device, {30, 27});
+    const std::uint64_t first = programs();
+    EXPECT_GT(first, 0);
+    for (const Shape& shape : {Shape{12, 13}, Shape{263, 193}, Shape{14, 1400}, Shape{640, 640}}) {
+        plan(device, shape);
+    }
+    return programs() - first;
+}
+
+ct::Geometry scan(ct::Beam beam, const Shape& shape) {
+    const double distance = beam == ct::Beam::parallel ? 0 : 4.0 * double(shape[0] + shape[1]);
+    return {.beam = beam,
+            .detector = {.columns = shape[1], .rows = shape[0]},
+            .angles = ct::even_angles(0, 360, 7),
+            .source_to_axis = distance,
+            .source_to_detector = distance};
+}
+
+TEST(NewSizes, CompileNothingForTheFft) {
+    EXPECT_EQ(further_programs([](const Context& device, const Shape& shape) {
+                  const RealFft image(device, shape, 2);
+                  const Fft line(device, {element_count(shape) + 4099});
+              }),
+              0);
+}
+
+TEST(NewSizes, CompileNothingForWavelets) {
+    EXPECT_EQ(further_programs([](const Context& device, const Shape& shape) {
+                  const Wavelet<Complex> wavelet(device, shape);
+              }),
+              0);
+}
+
+TEST(NewSizes, CompileNothingForRefocusing) {
+    EXPECT_EQ(further_programs([](const Context& device, const Shape& shape) {
+                  for (const auto boundary : {holo::Boundary::periodic, holo::Boundary::zero}) {
+                      const holo::Propagator propagator(
+                          device, shape, {.wavelength = 5e-7, .pitch = 3e-6}, {.boundary = boundary});
+                  }
+              }),
+              0);
+}
+
+TEST(NewSizes, CompileNothingForProjectors) {
+    EXPECT_EQ(further_programs([](const Context& device, const Shape& shape) {
+                  const ct::Projector parallel(device, scan(ct::Beam::parallel, shape));
+                  const ct::Projector cone(device, scan(ct::Beam::cone, shape));
+                  const ct::PixelDrivenProjector voxels(device, scan(ct::Beam::cone, shape));
+              }),
+              0);
+}
+
+} // namespace
+} // namespace reconcl::test
