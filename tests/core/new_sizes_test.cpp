@@ -53,8 +53,9 @@ TEST(NewSizes, CompileNothingForWavelets) {
 TEST(NewSizes, CompileNothingForRefocusing) {
     EXPECT_EQ(further_programs([](const Context& device, const Shape& shape) {
                   for (const auto boundary : {holo::Boundary::periodic, holo::Boundary::zero}) {
-                      const holo::Propagator propagator(
-                          device, shape, {.wavelength = 5e-7, .pitch = 3e-6}, {.boundary = boundary});
+                      const holo::Propagator propagator(device, shape,
+                                                        {.wavelength = 5e-7, .pitch = 3e-6},
+                                                        {.boundary = boundary});
                   }
               }),
               0);
