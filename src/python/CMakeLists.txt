@@ -11,6 +11,8 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 nanobind_add_module(reconcl_python NB_SUPPRESS_WARNINGS NB_DOMAIN reconcl)
 reconcl_sources(reconcl_python .)
 target_link_libraries(reconcl_python PRIVATE reconcl::reconcl reconcl::io fmt::fmt)
+# Another copy of the library in the process must not stand in for this one.
+target_link_options(reconcl_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs=ALL>)
 set(package ${PROJECT_BINARY_DIR}/python/reconcl)
 set_target_properties(reconcl_python PROPERTIES OUTPUT_NAME _core
                       LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)

@@ -53,6 +53,20 @@ def test_recorded_holograms():
     assert error(images, np.array([expected] * 3)) < 1e-3
 
 
+def test_an_off_axis_hologram_gives_its_phase():
+    phase, (y, x) = 5 * blob((96, 128), 3, -4, 12), np.indices((96, 128))
+    hologram = 2 + 2 * np.cos(phase - 2 * np.pi * (0.125 * y + 0.3125 * x))
+    report, options = {}, {"output": "phase", "periodic": True}
+    found = holo.reconstruct(
+        hologram, WAVELENGTH, PITCH, 0, off_axis=True, report=report, **options
+    )
+    assert report["carriers"][0] == pytest.approx((-0.125, -0.3125), abs=2e-3)
+    assert found.max() - found.min() == pytest.approx(5, abs=0.5)
+    given = holo.reconstruct(hologram, WAVELENGTH, PITCH, 0, carrier=(-0.125, -0.3125), **options)
+    assert error(given, phase) < 0.02
+    assert error(holo.unwrap(np.exp(1j * phase)), phase) < 1e-4
+
+
 def test_bad_arguments_are_named(propagator):
     for call, exception, words in [
         (lambda: holo.Propagator(SHAPE, -1, PITCH), ValueError, "wavelength"),

@@ -41,6 +41,9 @@ def test_a_trajectory_is_x_first():
     ]:
         image = mri.reconstruct(data, points, "sense", maps=MAPS, lambda_=1e-5)
         assert error(image, IMAGE) < 0.02
+    points = trajectory[..., 1::-1].reshape(-1, 2)
+    plan = mri.Reconstructor(SHAPE, MAPS, "sense", points=points, lambda_=1e-5)
+    assert error(plan.run(kspace.reshape(4, -1)), IMAGE) < 0.02
     with pytest.raises(ValueError, match="does not fit"):
         mri.reconstruct(kspace[:, 1:], trajectory)
 

@@ -26,6 +26,16 @@ def test_nufft_takes_maps_and_weights():
     assert error(nufft.forward(image), expected) < 1e-4
 
 
+def test_nufft_frames_have_their_own_points():
+    frames, images = np.stack([POINTS, POINTS / 2]), complex_(2, 3, *SHAPE)
+    expected = [
+        x.reshape(3, -1) @ fourier_matrix(k, SHAPE).T for k, x in zip(frames, images, strict=True)
+    ]
+    assert error(reconcl.Nufft(frames, SHAPE, 3).forward(images), np.array(expected)) < 1e-4
+    grid = np.indices(SHAPE).reshape(2, -1).T - np.array(SHAPE) // 2
+    assert error(reconcl.density_compensation(grid, SHAPE), np.ones(len(grid))) < 1e-2
+
+
 def test_nufft_refuses_and_doubts_points():
     for points, exception in [(POINTS.T, ValueError), (POINTS * 1j, TypeError), (None, TypeError)]:
         with pytest.raises(exception, match="points"):
@@ -76,6 +86,11 @@ def test_differences_and_sums():
     assert error(differences @ x, [2 * (np.roll(x, -1, 1) - x)]) < 1e-6
     coils = operators.multiply_sum(maps, (1, *SHAPE), maps.shape)
     assert error(coils.adjoint(maps), (maps**2).sum(0, keepdims=True)) < 1e-6
+
+
+def test_a_dense_matrix():
+    entries, x = real(7, 5), real(5, 3)
+    assert error(operators.matrix(entries, batch=3) @ x, entries @ x) < 1e-6
 
 
 def test_an_operator_keeps_its_own_weights():
