@@ -3,6 +3,7 @@
 
 #include <reconcl/broadcast.hpp>
 #include <reconcl/context.hpp>
+#include <reconcl/ct/alignment.hpp>
 #include <reconcl/ct/center.hpp>
 #include <reconcl/ct/correction.hpp>
 #include <reconcl/ct/fourier.hpp>

@@ -54,6 +54,7 @@ struct Command {
 };
 
 Command devices_command();
+Command info_command();
 Command wavelet_command();
 Command check_command();
 Command tune_command();

@@ -14,6 +14,7 @@ struct CtInputs {
     ct::Scan scan;         ///< Borrows from `files`.
     ct::Geometry geometry; ///< With its defaults filled in.
     bool find_center = false;
+    bool center_found = false; ///< It was searched for here, and is in `geometry`.
 };
 
 /// INPUT and the flags that describe the scan, then a command's own options.
@@ -22,8 +23,11 @@ struct CtInputs {
 /// The options that name input files, for a Job.
 [[nodiscard]] std::vector<std::string> ct_input_files();
 
-/// Flags come before the geometry file, and that before the input's own description. `job` is
-/// warned of what had to be assumed.
+/// Flags come before the geometry file, and that before the input's own description. This needs no
+/// device, and leaves the geometry as given: without defaults or alignment, and perhaps angles.
+[[nodiscard]] CtInputs read_ct_inputs(const Arguments& arguments, bool needs_projections);
+
+/// The same, ready to be reconstructed. `job` is warned of what had to be assumed.
 [[nodiscard]] CtInputs open_ct_inputs(const Arguments& arguments, Job& job);
 
 } // namespace reconcl::cli

@@ -46,7 +46,6 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
         job.record("offset_detector", report.coverage.offset_detector);
     }
     job.record("center", *geometry.detector.center_column);
-    job.record("center_found", options.find_center);
     job.record("views", geometry.view_count());
     job.record("voxel", std::vector(geometry.volume.voxel.begin(), geometry.volume.voxel.end()));
     job.record("beam", std::string(to_string(geometry.beam)));
@@ -92,11 +91,13 @@ void reconstruct(const Arguments& arguments, Ranks* ranks) {
     const auto [slices, height, width] = ct::output_shape(geometry, options);
     const Shape shape = inputs.files.is_sinogram && slices == 1 ? Shape{height, width}
                                                                 : Shape{slices, height, width};
-    StackWriter& volume =
-        job.create_output({.shape = shape, .voxel = ct::output_volume(geometry, options).voxel});
+    StackWriter& volume = job.create_output({.shape = shape,
+                                             .voxel = ct::output_volume(geometry, options).voxel,
+                                             .unit = inputs.files.unit});
     record(job, options,
            ct::reconstruct(open_workers(job, geometry, options), inputs.scan, geometry, volume,
                            options));
+    job.record("center_found", options.find_center || inputs.center_found);
     job.finish();
 }
 

@@ -1,6 +1,7 @@
 #include "cli/job.hpp"
 
 #include "cli/device_choice.hpp"
+#include "cli/storage.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
@@ -39,6 +40,7 @@ public:
     [[nodiscard]] std::string preview() const {
         return io::encode_preview(middle_, shown_.rows, shown_.columns);
     }
+    [[nodiscard]] auto quantization() const { return file_->quantization(); }
     void commit() { file_->commit(); }
 
 private:
@@ -65,7 +67,7 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
          {"--memory", "SIZE", "The most memory to work in, such as 512M"},
          {"--preview", "FILE.png", "Also write a picture of the middle of the output"},
          {"--report", "FILE.json", "Also write the device, the times and the values used"}});
-    return options;
+    return with_storage_options(std::move(options));
 }
 
 Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs, Ranks* ranks)
@@ -148,7 +150,8 @@ const Workers& Job::workers(bool overlap_transfers) {
 
 StackWriter& Job::create_output(const io::ArrayInfo& info, std::optional<Picture> shown) {
     output_ = std::make_shared<Output>(
-        leads() ? io::create_array(arguments_["OUTPUT"], info) : nullptr, info, shown);
+        leads() ? io::create_array(arguments_["OUTPUT"], with_storage(info, arguments_)) : nullptr,
+        info, shown);
     record("shape", info.shape);
     return *output_;
 }
@@ -210,6 +213,7 @@ void Job::finish() {
     if (!leads()) {
         return;
     }
+    record_storage(*this, output_->quantization());
     // Write everything before anything is renamed, so that a full disk changes nothing.
     if (preview_file_) {
         const auto timer = time("preview");

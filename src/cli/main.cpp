@@ -13,6 +13,7 @@ std::vector<Command> commands() {
     return {
         // clang-format off
         devices_command(),
+        info_command(),
         check_command(),
         tune_command(),
         bench_command(),

@@ -19,6 +19,7 @@ mri::Acquisition read_acquisition(const Path& path, const LogCallback& log) {
 
 ArrayInfo image_info(const mri::Acquisition& acquisition, const Shape& shape) {
     ArrayInfo info{shape, SampleKind::complex, acquisition.voxel};
+    info.unit = info.voxel ? LengthUnit::millimetre : LengthUnit::unknown;
     if (!info.voxel || !acquisition.orientation) {
         return info;
     }

@@ -30,24 +30,11 @@ bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
-/// Takes a decimal comma, a plus or minus sign of any kind and a degree sign too.
-std::optional<double> to_angle(std::string_view field) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> respellings{
-        {{",", "."}, {"+", ""}, {"\u2212", "-"}, {"\u00b0", ""}}};
-    std::string text(field);
-    for (const auto& [from, to] : respellings) {
-        if (const std::size_t position = text.find(from); position != std::string::npos) {
-            text.replace(position, from.size(), to);
-        }
-    }
-    return to_number<double>(text);
-}
-
 /// Whether a line above the numbers is a title or a heading, and not a first angle with a slip.
 bool is_words(std::string_view line) {
     const auto fields = split(line, all_separators);
     const bool begins_with_digit = line.front() >= '0' && line.front() <= '9';
-    return !to_angle(fields.front()) && !(begins_with_digit && fields.size() == 1);
+    return !to_decimal(fields.front()) && !(begins_with_digit && fields.size() == 1);
 }
 
 Table find_table(std::string_view text) {
@@ -108,7 +95,7 @@ std::vector<double> read_numbers(const Path& path, const Table& table) {
     for (const Line& row : table.rows) {
         const auto fields = split(row.text, separators);
         for (const std::string_view field : fields) {
-            const auto angle = to_angle(field);
+            const auto angle = to_decimal(field);
             if (!angle || !std::isfinite(*angle)) {
                 refuse(path, "line {}: '{:.40}' is not an angle", row.number, field);
             }
@@ -190,26 +177,35 @@ std::vector<double> angles_of_text(const Path& path) {
     return angles;
 }
 
-std::vector<double> angles_of_array(const Path& path) {
+std::vector<double> angles_of_array(const Path& path, const Format& format) {
     const auto array = open_array(path);
     const Shape& shape = array->info().shape;
     if (std::ranges::count_if(shape, [](std::size_t size) { return size > 1; }) > 1) {
         refuse(path, "angles are a 1-D array, not one of {}", to_string(shape));
     }
-    const std::vector<float> angles = array->read_real();
+    if (element_count(shape) > ct::most_views) {
+        refuse(path, "it is past the limit of {} angles", ct::most_views);
+    }
+    const std::vector<float> rounded = array->read_real();
+    std::vector<double> angles(rounded.begin(), rounded.end());
+    if (format.read_degrees != nullptr && array->info().kind == SampleKind::real &&
+        !array->info().range) {
+        angles = format.read_degrees(path);
+    }
     for (std::size_t i = 0; i < angles.size(); ++i) {
         if (!std::isfinite(angles[i])) {
             refuse(path, "angle {} is {}", i, angles[i]);
         }
     }
-    return {angles.begin(), angles.end()};
+    return angles;
 }
 
 } // namespace
 
 std::vector<double> read_angles(const Path& path) {
-    const bool is_array = path.has_extension() && find_format(path) != nullptr;
-    return is_array ? angles_of_array(path) : angles_of_text(path);
+    const Format* format = path.has_extension() ? find_format(path) : nullptr;
+    return format != nullptr && format->open != nullptr ? angles_of_array(path, *format)
+                                                        : angles_of_text(path);
 }
 
 } // namespace reconcl::io

@@ -1,5 +1,6 @@
 #include "io/formats.hpp"
 
+#include "io/sixteen_bits.hpp"
 #include "io/text.hpp"
 #include "runtime/names.hpp"
 
@@ -9,16 +10,38 @@ namespace reconcl::io {
 namespace {
 
 constexpr std::array formats{
-    Format{".npy", open_npy, create_npy},
-    Format{".cfl .hdr", open_cfl, create_cfl, nullptr, cfl_files},
-    Format{".tif .tiff", open_tiff, create_tiff},
-    Format{".png .jpg .jpeg .bmp", open_picture},
-    Format{".h5 .hdf5 .hdf .nxs", open_hdf5, create_hdf5, open_hdf5_scan, hdf5_files,
-           open_hdf5_calibration, read_ismrmrd},
-    Format{".mrd .ismrmrd", open_hdf5, nullptr, nullptr, hdf5_files, nullptr, read_ismrmrd},
-    Format{".nii .nii.gz", nullptr, create_nifti},
+    Format{.extensions = ".npy",
+           .open = open_npy,
+           .create = create_npy,
+           .read_degrees = read_npy_degrees},
+    Format{.extensions = ".cfl .hdr", .open = open_cfl, .create = create_cfl, .files = cfl_files},
+    Format{
+        .extensions = ".tif .tiff", .open = open_tiff, .create = create_tiff, .keeps_range = true},
+    Format{.extensions = ".png .jpg .jpeg .bmp", .open = open_picture},
+    Format{.extensions = ".h5 .hdf5 .hdf .nxs .nx",
+           .open = open_hdf5,
+           .create = create_hdf5,
+           .open_scan = open_hdf5_scan,
+           .files = hdf5_files,
+           .open_calibration = open_hdf5_calibration,
+           .read_acquisition = read_ismrmrd,
+           .content = hdf5_content,
+           .read_degrees = read_hdf5_degrees,
+           .keeps_range = true},
+    Format{.extensions = ".mrd .ismrmrd",
+           .open = open_hdf5,
+           .files = hdf5_files,
+           .read_acquisition = read_ismrmrd,
+           .content = hdf5_content},
+    Format{.extensions = ".nii .nii.gz",
+           .open = open_nifti,
+           .create = create_nifti,
+           .keeps_range = true},
+    Format{.extensions = ".xtekct", .open_scan = open_nikon_scan, .files = nikon_files},
+    Format{.extensions = ".log", .open_scan = open_bruker_scan, .files = bruker_files},
 };
-constexpr Format folder_format{"", open_folder, create_folder, nullptr, folder_files};
+constexpr Format folder_format{
+    .open = open_folder, .create = create_folder, .files = folder_files, .keeps_range = true};
 
 /// The extensions of the formats that have a certain function.
 template <class Function> std::string extensions_with(Function Format::* function) {
@@ -47,6 +70,14 @@ const Format* find_format(const Path& path) {
         }
     }
     return nullptr;
+}
+
+Content content_of(const Path& path) {
+    const Format* format = find_format(path);
+    if (format != nullptr && format->content != nullptr) {
+        return format->content(path);
+    }
+    return format != nullptr && format->open_scan != nullptr ? Content::scan : Content::array;
 }
 
 std::unique_ptr<ArrayReader> open_array(const Path& path) {
@@ -79,7 +110,8 @@ std::unique_ptr<ArrayWriter> create_array(const Path& path, const ArrayInfo& inf
         require(size > 0 && std::isfinite(size), "{}: a voxel size must be above zero, not {}",
                 to_utf8(path), size);
     }
-    return format->create(path, info);
+    return info.range || info.sixteen_bits ? create_sixteen_bit(*format, path, info)
+                                           : format->create(path, info);
 }
 
 } // namespace reconcl::io

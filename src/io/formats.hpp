@@ -5,6 +5,7 @@
 
 #include <reconcl/io/acquisition.hpp>
 #include <reconcl/io/array_file.hpp>
+#include <reconcl/io/content.hpp>
 #include <reconcl/io/scan.hpp>
 
 namespace reconcl::io {
@@ -14,13 +15,18 @@ struct Format {
     std::unique_ptr<ArrayReader> (*open)(const Path&) = nullptr;
     std::unique_ptr<ArrayWriter> (*create)(const Path&, const ArrayInfo&) = nullptr;
     /// For a format that can hold more of a CT scan than one array.
-    Scan (*open_scan)(const Path&, StoredAngles angles) = nullptr;
+    Scan (*open_scan)(const Path&, const ScanOptions&) = nullptr;
     /// For a format that keeps an array in several files.
     std::vector<Path> (*files)(const Path&) = nullptr;
     /// For a format that keeps flats and darks beside the projections.
     std::unique_ptr<StackReader> (*open_calibration)(const Path&, Calibration) = nullptr;
     /// For a format that can hold more of an MRI scan than one array. It may give nothing.
     std::optional<mri::Acquisition> (*read_acquisition)(const Path&, const LogCallback&) = nullptr;
+    /// For a format that can hold either a scan or a bare array.
+    Content (*content)(const Path&) = nullptr;
+    /// For a format whose lists of angles may be finer than float32.
+    std::vector<double> (*read_degrees)(const Path&) = nullptr;
+    bool keeps_range = false; ///< Whether it can be written in 16 bits.
 };
 
 /// The format that a path's extension names, if any. A folder is a format too.
@@ -28,6 +34,7 @@ struct Format {
 
 std::unique_ptr<ArrayReader> open_npy(const Path& path);
 std::unique_ptr<ArrayWriter> create_npy(const Path& path, const ArrayInfo& info);
+std::vector<double> read_npy_degrees(const Path& path);
 
 std::unique_ptr<ArrayReader> open_cfl(const Path& path);
 std::unique_ptr<ArrayWriter> create_cfl(const Path& path, const ArrayInfo& info);
@@ -41,6 +48,7 @@ std::unique_ptr<ArrayReader> open_pictures(const Path& folder, std::vector<Path>
 bool is_picture_name(const Path& path);
 
 std::unique_ptr<ArrayReader> open_folder(const Path& path);
+std::unique_ptr<ArrayReader> open_tiff_files(const Path& folder, std::vector<Path> files);
 std::unique_ptr<ArrayWriter> create_folder(const Path& path, const ArrayInfo& info);
 /// The frames in a folder, in natural order: its TIFF files, or else its pictures.
 std::vector<Path> folder_files(const Path& path);
@@ -51,9 +59,18 @@ std::vector<Path> hdf5_files(const Path& path);
 std::unique_ptr<StackReader> open_hdf5_calibration(const Path& path, Calibration which);
 std::unique_ptr<ArrayReader> open_hdf5(const Path& path);
 std::unique_ptr<ArrayWriter> create_hdf5(const Path& path, const ArrayInfo& info);
-Scan open_hdf5_scan(const Path& path, StoredAngles angles);
+Scan open_hdf5_scan(const Path& path, const ScanOptions& options);
+Content hdf5_content(const Path& path);
+std::vector<double> read_hdf5_degrees(const Path& path);
+bool holds_ismrmrd(const Path& path);
 std::optional<mri::Acquisition> read_ismrmrd(const Path& path, const LogCallback& log);
 
+std::unique_ptr<ArrayReader> open_nifti(const Path& path);
 std::unique_ptr<ArrayWriter> create_nifti(const Path& path, const ArrayInfo& info);
+
+Scan open_nikon_scan(const Path& path, const ScanOptions& options);
+std::vector<Path> nikon_files(const Path& path);
+Scan open_bruker_scan(const Path& path, const ScanOptions& options);
+std::vector<Path> bruker_files(const Path& path);
 
 } // namespace reconcl::io

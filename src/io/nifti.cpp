@@ -1,11 +1,11 @@
 // NIfTI-1 output as one file, plain or gzipped.
 #include "io/file_array.hpp"
 #include "io/formats.hpp"
-#include "runtime/names.hpp"
+#include "io/nifti_stream.hpp"
+#include "io/sixteen_bits.hpp"
+#include "io/units.hpp"
 
 #include <reconcl/io/output_file.hpp>
-
-#include <nifti2_io.h>
 
 #include <cstdlib>
 #include <limits>
@@ -67,7 +67,8 @@ nifti_1_header make_header(const ArrayInfo& info, const Shape& sizes) {
     std::array<std::int64_t, 8> dimensions{std::ssize(sizes), 1, 1, 1, 1, 1, 1, 1};
     std::ranges::copy(sizes, dimensions.begin() + 1);
     const std::unique_ptr<nifti_1_header, void (*)(void*)> made(
-        nifti_make_new_n1_header(dimensions.data(), info.kind == SampleKind::complex
+        nifti_make_new_n1_header(dimensions.data(), info.range ? NIFTI_TYPE_UINT16
+                                                    : info.kind == SampleKind::complex
                                                         ? NIFTI_TYPE_COMPLEX64
                                                         : NIFTI_TYPE_FLOAT32),
         std::free);
@@ -79,9 +80,14 @@ nifti_1_header make_header(const ArrayInfo& info, const Shape& sizes) {
     std::ranges::fill(header.pixdim, 1.0F);
     header.vox_offset = sizeof(nifti_1_header) + sizeof(nifti1_extender);
     if (info.voxel) {
-        std::ranges::transform(*info.voxel, header.pixdim + 1,
-                               [](double size) { return static_cast<float>(size); });
+        std::ranges::transform(*info.voxel, header.pixdim + 1, [&](double size) {
+            return static_cast<float>(size * millimetres_in(info.unit));
+        });
         header.xyzt_units = NIFTI_UNITS_MM;
+    }
+    if (info.range) {
+        header.scl_slope = static_cast<float>(step_of(*info.range));
+        header.scl_inter = static_cast<float>(info.range->low);
     }
     if (info.placement) {
         set_placement(header, *info.placement);
@@ -92,11 +98,10 @@ nifti_1_header make_header(const ArrayInfo& info, const Shape& sizes) {
 class NiftiWriter final : public FileWriter {
 public:
     NiftiWriter(const Path& path, const ArrayInfo& info)
-        : FileWriter(path, info), axes_(file_axes(path, info.shape)), file_(path) {
+        : FileWriter(path, info), axes_(file_axes(path, info.shape)), file_(path), encoder_(info) {
         // Images hardly compress, so the fastest level loses little.
-        const bool gzip = lower_case(to_utf8(path.extension())) == ".gz";
-        const std::string narrow = file_.draft().string(); // znz takes no wide names.
-        stream_.reset(znzopen(narrow.c_str(), gzip ? "wb1" : "wb", gzip ? 1 : 0));
+        const bool gzip = is_gzip_name(path);
+        stream_ = open_nifti_stream(file_.draft(), gzip ? "wb1" : "wb", gzip);
         if (!stream_) {
             fail_to_write(path, system_cause());
         }
@@ -107,21 +112,22 @@ public:
     }
 
 private:
-    struct Close {
-        void operator()(znzFile stream) const { Xznzclose(&stream); }
-    };
-
     void put(const void* bytes, std::size_t count) {
         if (znzwrite(bytes, 1, count, stream_.get()) != count) {
             fail_to_write(file_.destination(), system_cause());
         }
     }
 
+    void put_samples(std::span<const float> samples) {
+        encoder_.encode_in_parts(
+            samples, [this](std::span<const char> bytes) { put(bytes.data(), bytes.size()); });
+    }
+
     void append(Range /*frames*/, std::span<const float> block) override {
         if (axes_.moved_slices > 1 && axes_.sizes.size() > 3) {
             held_.insert(held_.end(), block.begin(), block.end());
         } else {
-            put(block.data(), block.size_bytes());
+            put_samples(block);
         }
     }
 
@@ -131,7 +137,7 @@ private:
         const std::size_t volumes = element_count({axes_.sizes.begin() + 3, axes_.sizes.end()});
         const std::size_t size = held_.size() / slices / volumes;
         for (std::size_t i = 0; i < slices * volumes; ++i) {
-            put(&held_[(i % slices * volumes + i / slices) * size], size * sizeof(float));
+            put_samples({&held_[(i % slices * volumes + i / slices) * size], size});
         }
     }
 
@@ -147,7 +153,8 @@ private:
 
     Axes axes_;
     OutputFile file_;
-    std::unique_ptr<znzptr, Close> stream_;
+    SampleEncoder encoder_;
+    NiftiStream stream_;
     std::vector<float> held_;
 };
 

@@ -80,10 +80,7 @@ public:
     }
 };
 
-} // namespace
-
-std::unique_ptr<ArrayReader> open_npy(const Path& path) {
-    RawLayout layout;
+ArrayInfo parse_header(const Path& path, RawLayout& layout) {
     const std::string header = read_header(path, layout);
     const std::string_view order = text_after(header, "'fortran_order':", ",}");
     const std::string_view sizes = text_after(header, "'shape':", ")");
@@ -101,7 +98,23 @@ std::unique_ptr<ArrayReader> open_npy(const Path& path) {
         }
         info.shape.push_back(*size);
     }
+    return info;
+}
+
+} // namespace
+
+std::unique_ptr<ArrayReader> open_npy(const Path& path) {
+    RawLayout layout;
+    ArrayInfo info = parse_header(path, layout);
     return open_raw(path, std::move(info), layout);
+}
+
+std::vector<double> read_npy_degrees(const Path& path) {
+    RawLayout layout;
+    const std::size_t count = element_count(parse_header(path, layout).shape);
+    const std::string stored =
+        InputFile(path).read_string(layout.offset, count * layout.type.bytes);
+    return to_doubles(layout.type, stored.data(), count);
 }
 
 std::unique_ptr<ArrayWriter> create_npy(const Path& path, const ArrayInfo& info) {

@@ -14,7 +14,11 @@ std::vector<Path> with_files(const Path& path) {
     const Format* format = find_format(path);
     std::vector<Path> files;
     if (format != nullptr && format->files != nullptr) {
-        files = format->files(path);
+        try {
+            files = format->files(path);
+        } catch (const Error&) {
+            return {path}; // What cannot be read leads to no other file.
+        }
     }
     files.push_back(path);
     return files;
@@ -53,8 +57,13 @@ bool would_overwrite(const Path& output, const Path& input) {
     }
     std::error_code error;
     const bool two_folders = is_directory(output, error) && is_directory(input, error);
+    const bool into_folder = is_directory(output, error);
     const std::vector<Path> outputs = two_folders ? std::vector{output} : with_files(output);
     for (const Path& read : with_files(input)) {
+        // A folder and a scanner's settings may each stand for thousands of files.
+        if (into_folder && !two_folders && !same_place(output, resolved(read).parent_path())) {
+            continue;
+        }
         for (const Path& written : outputs) {
             if (same_place(written, read) || (two_folders && read != input &&
                                               same_place(written, resolved(read).parent_path()))) {

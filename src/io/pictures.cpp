@@ -38,17 +38,48 @@ private:
     bool ran_out_ = false;
 };
 
+constexpr stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};
+
+/// The rows and columns that a picture's header claims, if `bytes` reach that far.
+std::optional<Shape> stated_shape(std::string_view bytes) {
+    Source source(bytes);
+    int width = 0;
+    int height = 0;
+    if (stbi_info_from_callbacks(&callbacks, &source, &width, &height, nullptr) == 0 ||
+        source.ran_out()) {
+        return std::nullopt;
+    }
+    // A BMP file whose rows run from the top has a negative height.
+    return Shape{static_cast<std::size_t>(std::abs(std::int64_t{height})),
+                 static_cast<std::size_t>(std::abs(std::int64_t{width}))};
+}
+
+/// Refuses a header that claims more pixels than the format can pack into the file.
+void require_room(const Path& path, std::string_view bytes) {
+    const std::size_t per_byte = bytes.starts_with("BM")     ? 8
+                                 : bytes.starts_with("\x89") ? 8256
+                                                             : 1024;
+    if (const auto shape = stated_shape(bytes);
+        shape && (*shape)[0] * (*shape)[1] / per_byte > bytes.size()) {
+        refuse(path, "the picture is cut short: {} bytes cannot hold {} pixels", bytes.size(),
+               to_string(*shape));
+    }
+}
+
 class Picture {
 public:
     explicit Picture(const Path& path) {
         InputFile file(path);
+        if (constexpr std::uint64_t largest = 1U << 30U; file.size() > largest) {
+            refuse(path, "it is past the limit of 1 GB for a picture; save it as TIFF");
+        }
         const std::string bytes = file.read_string(0, file.size());
         // The decoder guesses at other formats, some of which have no signature.
         if (!bytes.starts_with("\x89PNG") && !bytes.starts_with("\xff\xd8") &&
             !bytes.starts_with("BM")) {
             refuse(path, "it is not a PNG, JPEG or BMP picture");
         }
-        constexpr stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};
+        require_room(path, bytes);
         Source header(bytes);
         is_wide_ = stbi_is_16_bit_from_callbacks(&callbacks, &header) != 0;
         Source source(bytes);
@@ -139,6 +170,13 @@ private:
 
 std::unique_ptr<ArrayReader> open_files(const Path& path, Shape shape, std::vector<Path> files) {
     Picture first(files.front());
+    for (const Path& name : files) {
+        constexpr std::uint64_t header_bytes = 1U << 17U;
+        InputFile file(name);
+        const auto stated = stated_shape(file.read_string(0, std::min(file.size(), header_bytes)));
+        require_alike(path, to_utf8(name.filename()), {stated.value_or(first.shape())},
+                      to_utf8(files.front().filename()), {first.shape()});
+    }
     if (!first.is_grey()) {
         shape.push_back(3);
     }

@@ -101,9 +101,10 @@ void RawWriter::start_at(std::uint64_t offset) {
 }
 
 void RawWriter::append(Range /*frames*/, std::span<const float> block) {
-    stream_.write(reinterpret_cast<const char*>(block.data()),
-                  static_cast<std::streamsize>(block.size_bytes()));
-    check_stream();
+    encoder_.encode_in_parts(block, [this](std::span<const char> bytes) {
+        stream_.write(bytes.data(), std::ssize(bytes));
+        check_stream();
+    });
 }
 
 void RawWriter::put_in_place() {

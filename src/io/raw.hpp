@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/file_array.hpp"
+#include "io/sixteen_bits.hpp"
 
 #include <reconcl/io/output_file.hpp>
 
@@ -20,11 +21,12 @@ struct RawLayout {
 [[nodiscard]] std::unique_ptr<ArrayReader> open_raw(const Path& path, ArrayInfo info,
                                                     RawLayout layout);
 
-/// Writes floats in this machine's byte order. A format first puts its header in file(), then
+/// Writes samples in this machine's byte order. A format first puts its header in file(), then
 /// calls start_at().
 class RawWriter : public FileWriter {
 protected:
-    RawWriter(const Path& path, const ArrayInfo& info) : FileWriter(path, info), file_(path) {}
+    RawWriter(const Path& path, const ArrayInfo& info)
+        : FileWriter(path, info), file_(path), encoder_(info) {}
 
     [[nodiscard]] OutputFile& file() { return file_; }
     void start_at(std::uint64_t offset);
@@ -36,6 +38,7 @@ private:
     void check_stream() const;
 
     OutputFile file_;
+    SampleEncoder encoder_;
     std::ofstream stream_;
 };
 

@@ -87,4 +87,18 @@ void to_floats(NumberType type, const char* stored, std::span<float> floats) {
     find_conversion(type)->run(stored, type.swapped, floats);
 }
 
+std::vector<double> to_doubles(NumberType type, const char* stored, std::size_t count) {
+    if (type.encoding != Encoding::floating_point || type.bytes != sizeof(double)) {
+        std::vector<float> floats(count);
+        to_floats(type, stored, floats);
+        return {floats.begin(), floats.end()};
+    }
+    std::vector<double> doubles(count);
+    std::memcpy(doubles.data(), stored, count * sizeof(double));
+    if (type.swapped) {
+        std::ranges::transform(doubles, doubles.begin(), byte_swapped<double>);
+    }
+    return doubles;
+}
+
 } // namespace reconcl::io

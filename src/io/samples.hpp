@@ -30,4 +30,8 @@ constexpr std::size_t numbers_per_sample(SampleKind kind) {
 /// Converts as many numbers as `floats` holds.
 void to_floats(NumberType type, const char* stored, std::span<float> floats);
 
+/// The same for a short list, with float64 kept whole.
+[[nodiscard]] std::vector<double> to_doubles(NumberType type, const char* stored,
+                                             std::size_t count);
+
 } // namespace reconcl::io

@@ -1,9 +1,8 @@
+#include "io/folder_series.hpp"
 #include "io/formats.hpp"
 #include "io/scan_array.hpp"
-#include "runtime/names.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace reconcl::io {
 namespace {
@@ -33,24 +32,6 @@ private:
 
     std::unique_ptr<StackReader> stack_;
 };
-
-/// Scanners leave flats, darks and thumbnails among the projections, where they would pass for
-/// views. The names of one series differ only in their digits.
-void require_one_series(const Path& folder) {
-    const std::vector<Path> files = folder_files(folder);
-    std::map<std::string, Path> series;
-    for (const Path& file : files) {
-        std::string name = lower_case(to_utf8(file.stem()));
-        std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
-        series.emplace(name, file.filename());
-    }
-    if (series.size() > 1 && series.size() < files.size()) {
-        refuse(folder,
-               "it holds {} series of files, such as {} and {}; give the projections a folder of "
-               "their own, and names that differ only in their numbers",
-               series.size(), to_utf8(series.begin()->second), to_utf8(series.rbegin()->second));
-    }
-}
 
 } // namespace
 
@@ -84,13 +65,22 @@ std::unique_ptr<StackReader> as_calibration(const Path& name, std::unique_ptr<St
            stored.columns, projections.rows, projections.columns);
 }
 
-Scan open_scan(const Path& path, StoredAngles angles) {
-    if (const Format* format = find_format(path);
-        format != nullptr && format->open_scan != nullptr) {
-        return format->open_scan(path, angles);
+Scan open_scan(const Path& path, const ScanOptions& options) {
+    const Format* format = find_format(path);
+    require(options.paths == DatasetPaths{} || (format != nullptr && format->open == open_hdf5),
+            "{} is not an HDF5 file, so it has no datasets to name by their paths", to_utf8(path));
+    if (format != nullptr && format->open_scan != nullptr) {
+        return format->open_scan(path, options);
     }
-    require_one_series(path);
-    return as_scan(path, open_array(path));
+    require_one_series(path, options.listed_angles);
+    Scan scan = as_scan(path, open_array(path));
+    const StackShape shape = scan.projections->stack_shape();
+    scan.geometry.detector = {.columns = shape.columns, .rows = shape.rows};
+    return scan;
+}
+
+Scan open_scan(const Path& path, StoredAngles angles) {
+    return open_scan(path, ScanOptions{.angles = angles});
 }
 
 std::unique_ptr<StackReader> open_calibration(const Path& path, Calibration which,

@@ -1,6 +1,8 @@
-#include <reconcl/io/output_file.hpp>
+#include "io/text.hpp"
 
 #include "io/input_file.hpp"
+
+#include <reconcl/io/output_file.hpp>
 
 namespace reconcl::io {
 namespace {
@@ -23,6 +25,18 @@ std::string from_utf16(const Path& path, std::string_view bytes, bool big_endian
 }
 
 } // namespace
+
+std::optional<double> to_decimal(std::string_view field) {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> respellings{
+        {{",", "."}, {"+", ""}, {"\u2212", "-"}, {"\u00b0", ""}}};
+    std::string text(field);
+    for (const auto& [from, to] : respellings) {
+        if (const std::size_t position = text.find(from); position != std::string::npos) {
+            text.replace(position, from.size(), to);
+        }
+    }
+    return to_number<double>(text);
+}
 
 std::string read_text(const Path& path) {
     InputFile file(path);

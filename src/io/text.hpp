@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -44,5 +45,9 @@ template <class Number> std::optional<Number> to_number(std::string_view text) {
     }
     return number;
 }
+
+/// A number as people and Windows programs write it: also with a decimal comma, a plus or minus
+/// sign of any kind, or a degree sign.
+std::optional<double> to_decimal(std::string_view field);
 
 } // namespace reconcl::io

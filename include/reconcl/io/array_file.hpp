@@ -8,11 +8,30 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace reconcl::io {
 
 enum class SampleKind { integer, real, complex };
+
+enum class LengthUnit { unknown, nanometre, micrometre, millimetre, centimetre, metre };
+
+/// "nm", "um", "mm", "cm" or "m", and back.
+[[nodiscard]] RECONCL_IO_API std::string_view symbol_of(LengthUnit unit);
+[[nodiscard]] RECONCL_IO_API LengthUnit length_unit_named(std::string_view name);
+
+/// The values that a stored 0 and a stored 65535 stand for.
+struct ValueRange {
+    double low = 0;
+    double high = 0;
+};
+
+/// How values fared on their way into 16 bits.
+struct Quantization {
+    ValueRange range;
+    std::size_t clipped = 0; ///< Those that lay outside the range, or were not finite.
+};
 
 /// Where a volume lies in the patient's frame (left, posterior, superior), in millimetres.
 struct Placement {
@@ -25,6 +44,12 @@ struct ArrayInfo {
     SampleKind kind = SampleKind::real;
     std::optional<std::array<double, 3>> voxel; ///< x, y, z, where it is known.
     std::optional<Placement> placement;         ///< Only NIfTI files keep it.
+    LengthUnit unit = LengthUnit::unknown;      ///< Of `voxel`.
+    /// With a range, real samples are stored in 16 bits. They are still written and read as values.
+    std::optional<ValueRange> range;
+    /// Asks for 16 bits without a range, which then is that of the samples. Until the last frame
+    /// has come they wait on disk, as floats.
+    bool sixteen_bits = false;
 };
 
 /// An array in a file, read in parts and converted to float32 or complex64. As a stack, its last
@@ -54,6 +79,9 @@ class RECONCL_IO_API ArrayWriter : public StackWriter {
 public:
     /// Puts the finished file in place. It is an error if a frame is missing.
     virtual void commit() = 0;
+
+    /// Of a 16-bit file, once its last frame is written.
+    [[nodiscard]] virtual std::optional<Quantization> quantization() const { return std::nullopt; }
 };
 
 /// The extension, in any letter case, chooses the format. A folder is a stack of its images.

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <reconcl/ct/alignment.hpp>
+#include <reconcl/ct/geometry.hpp>
+#include <reconcl/ct/scan.hpp>
 #include <reconcl/export.hpp>
+#include <reconcl/io/array_file.hpp>
 #include <reconcl/stack.hpp>
 
 #include <filesystem>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace reconcl::io {
@@ -16,13 +22,69 @@ struct Scan {
     std::unique_ptr<StackReader> darks;
     std::vector<double> angles; ///< Degrees, one for each view.
     bool is_sinogram = false;   ///< The file is 2-D, (view, column), and is given one row.
+
+    /// From after the last view, in a file that also has some from before the first.
+    std::unique_ptr<StackReader> end_flats;
+    std::unique_ptr<StackReader> end_darks;
+    std::optional<double> white; ///< The open beam's count.
+    std::string white_warning;   ///< Why `white` may be wrong, if it may.
+
+    /// The detector's size and whatever else the file states, but not the angles.
+    ct::Geometry geometry;
+    ct::Alignment alignment;
+    LengthUnit unit = LengthUnit::unknown; ///< Of the geometry's lengths.
+
+    /// For people: the format, and where each part was found, as pairs of a name and a text.
+    std::vector<std::pair<std::string, std::string>> notes;
+    std::vector<std::string> warnings; ///< What was left out or had to be assumed.
+
+    /// Borrows the frames, for ct::reconstruct().
+    [[nodiscard]] ct::Scan measurements() const {
+        return {.projections = projections.get(),
+                .flats = flats.get(),
+                .darks = darks.get(),
+                .white = white,
+                .end_flats = end_flats.get(),
+                .end_darks = end_darks.get()};
+    }
+
+    /// The geometry with the angles and the alignment, for ct::reconstruct().
+    [[nodiscard]] ct::Geometry full_geometry() const {
+        ct::Geometry circle = geometry;
+        circle.angles = angles;
+        return ct::with_alignment(circle, alignment);
+    }
 };
 
 /// A caller with angles of its own skips the file's, which then need not be usable.
 enum class StoredAngles { read, skip };
 
-/// Opens DataExchange HDF5, or any 2-D or 3-D array that open_array reads. A folder must hold one
-/// series of files.
+/// Where the parts of a scan lie in an HDF5 file. Those left empty are looked for.
+struct DatasetPaths {
+    std::string data;
+    std::string keys; ///< NeXus's image_key.
+    std::string angles;
+    std::string flats;
+    std::string darks;
+
+    friend bool operator==(const DatasetPaths&, const DatasetPaths&) = default;
+};
+
+struct ScanOptions {
+    StoredAngles angles = StoredAngles::read;
+    DatasetPaths paths;
+    /// How many angles the caller has listed, one by one. A folder with just as many files may
+    /// have gaps in their numbers.
+    std::size_t listed_angles = 0;
+    /// If not, a scanner's file opens even if its projections do not. They are then null, and a
+    /// warning says why.
+    bool needs_projections = true;
+};
+
+/// Opens NeXus or DataExchange HDF5, a Nikon .xtekct or Bruker .log with the images beside it, or
+/// any 2-D or 3-D array that open_array reads. A folder must hold one series of files.
+[[nodiscard]] RECONCL_IO_API Scan open_scan(const std::filesystem::path& path,
+                                            const ScanOptions& options);
 [[nodiscard]] RECONCL_IO_API Scan open_scan(const std::filesystem::path& path,
                                             StoredAngles angles = StoredAngles::read);
 
@@ -30,7 +92,7 @@ enum class Calibration { flats, darks };
 
 /// Opens flat or dark frames for projections of `shape`: one frame or a stack of them. For
 /// projections with one row, a 1-D array is one frame and a 2-D array is (frame, column). Of a
-/// DataExchange file it takes the frames of that kind.
+/// NeXus or DataExchange file it takes the frames of that kind.
 [[nodiscard]] RECONCL_IO_API std::unique_ptr<StackReader>
 open_calibration(const std::filesystem::path& path, Calibration which, StackShape shape);
 

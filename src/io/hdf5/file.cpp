@@ -3,8 +3,10 @@
 #include "io/formats.hpp"
 #include "io/hdf5/dataset_reader.hpp"
 #include "io/hdf5/links.hpp"
+#include "io/hdf5/stated_reader.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
+#include "io/units.hpp"
 #include "runtime/names.hpp"
 
 namespace reconcl::io {
@@ -19,6 +21,34 @@ Id open_file(const Path& path) {
         refuse(path, "it is not a whole HDF5 file, or is still being written ({})", last_error());
     }
     return file;
+}
+
+/// A list of names is joined with colons, as DataExchange writes its axes. Anything but a short
+/// text gives nothing.
+template <class Read> std::string joined_strings(hid_t type, hid_t space, Read read) {
+    constexpr std::size_t most_words = 64;
+    constexpr std::size_t longest_word = 1U << 16U;
+    const auto count = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space));
+    const std::size_t size = H5Tget_size(type);
+    if (H5Tget_class(type) != H5T_STRING || count > most_words || size > longest_word) {
+        return {};
+    }
+    std::string joined;
+    if (H5Tis_variable_str(type) > 0) {
+        std::vector<char*> words(count);
+        read(static_cast<void*>(words.data()));
+        for (char* word : words) {
+            joined += fmt::format("{}:", word != nullptr ? word : "");
+            H5free_memory(word);
+        }
+    } else {
+        std::string words(count * size, '\0');
+        read(words.data());
+        for (std::size_t first = 0; first < words.size(); first += size) {
+            joined += fmt::format("{}:", words.substr(first, size).c_str());
+        }
+    }
+    return std::string(trimmed(joined, ": "));
 }
 
 } // namespace
@@ -37,12 +67,18 @@ std::string File::main_dataset() const {
     const Access access;
     std::vector<std::string> images;
     std::vector<std::string> others;
+    std::string dangling;
     for (const std::string& name : link_names(file_)) {
         if (const Id dataset(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)); dataset >= 0) {
             (shape_of(dataset).size() >= 2 ? images : others).push_back(name);
+        } else if (Id(H5Oopen(file_, name.c_str(), H5P_DEFAULT)) < 0) {
+            dangling = name;
         }
     }
     const std::vector<std::string>& found = images.empty() ? others : images;
+    if (images.empty() && !dangling.empty()) {
+        refuse(label(dangling), "it {}", link_problem(file_, dangling));
+    }
     if (found.empty()) {
         refuse(path_, "it holds no dataset");
     }
@@ -56,7 +92,7 @@ std::string File::main_dataset() const {
 Id File::open_dataset(const std::string& name, hid_t options) const {
     Id dataset(H5Dopen2(file_, name.c_str(), options));
     if (dataset < 0) {
-        refuse(label(name), "it is not a dataset, or links to a missing one ({})", last_error());
+        refuse(label(name), "it {}", link_problem(file_, name));
     }
     return dataset;
 }
@@ -65,46 +101,64 @@ std::unique_ptr<ArrayReader> File::open(const std::string& name) const {
     const Access access;
     require_readable(label(name), open_dataset(name));
     const Id options = slab_access(open_dataset(name));
-    return make_reader(label(name), open_dataset(name, options));
+    return as_stated(*this, name, make_reader(label(name), open_dataset(name, options)));
 }
 
 std::vector<double> File::read_doubles(const std::string& name) const {
     const Access access;
     const Id dataset = open_dataset(name);
     require_readable(label(name), dataset);
-    std::vector<double> values(element_count(shape_of(dataset)));
+    const std::size_t count = element_count(shape_of(dataset));
+    if (count > ct::most_views) {
+        refuse(label(name), "it is past the limit of {} numbers for a list", ct::most_views);
+    }
+    std::vector<double> values(count);
     if (H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
         refuse(label(name), "it cannot be read as numbers ({})", last_error());
     }
     return values;
 }
 
-std::string File::text(const std::string& name, const char* attribute) const {
+Shape File::shape(const std::string& name) const {
     const Access access;
-    const Id opened(H5Aopen_by_name(file_, name.c_str(), attribute, H5P_DEFAULT, H5P_DEFAULT));
+    return shape_of(open_dataset(name));
+}
+
+bool File::holds_numbers(const std::string& name) const {
+    const Access access;
+    const Id dataset(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+    const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(dataset)));
+    const hssize_t count = H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset)));
+    return (kind == H5T_FLOAT || kind == H5T_INTEGER) && count > 0 &&
+           std::cmp_less_equal(count, ct::most_views);
+}
+
+std::string File::read_text(const std::string& name) const {
+    const Access access;
+    const Id dataset(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+    const Id type(H5Dget_type(dataset));
+    return lower_case(joined_strings(type, Id(H5Dget_space(dataset)), [&](void* words) {
+        H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, words);
+    }));
+}
+
+std::string File::exact_text(const std::string& name, const char* attribute) const {
+    const Access access;
+    // Holding the object keeps its file open, if an external link leads there.
+    const Id object(H5Oopen(file_, name.c_str(), H5P_DEFAULT));
+    const Id opened(H5Aopen(object, attribute, H5P_DEFAULT));
     const Id type(H5Aget_type(opened));
-    const hssize_t count = H5Sget_simple_extent_npoints(Id(H5Aget_space(opened)));
-    if (H5Tget_class(type) != H5T_STRING || count < 1) {
-        return {};
-    }
-    // A list of names is joined with colons, as DataExchange writes its axes.
-    std::string joined;
-    if (H5Tis_variable_str(type) > 0) {
-        std::vector<char*> words(count);
-        H5Aread(opened, type, words.data());
-        for (char* word : words) {
-            joined += fmt::format("{}:", word != nullptr ? word : "");
-            H5free_memory(word);
-        }
-    } else {
-        const std::size_t size = H5Tget_size(type);
-        std::string words(count * size, '\0');
-        H5Aread(opened, type, words.data());
-        for (std::size_t first = 0; first < words.size(); first += size) {
-            joined += fmt::format("{}:", words.substr(first, size).c_str());
-        }
-    }
-    return lower_case(trimmed(joined, ": "));
+    return joined_strings(type, Id(H5Aget_space(opened)),
+                          [&](void* words) { H5Aread(opened, type, words); });
+}
+
+std::string File::text(const std::string& name, const char* attribute) const {
+    return lower_case(exact_text(name, attribute));
+}
+
+std::string File::units(const std::string& name) const {
+    const std::string plural = text(name, "units");
+    return plural.empty() ? text(name, "unit") : plural;
 }
 
 } // namespace hdf5
@@ -112,6 +166,16 @@ std::string File::text(const std::string& name, const char* attribute) const {
 std::unique_ptr<ArrayReader> open_hdf5(const Path& path) {
     const hdf5::File file(path);
     return file.open(file.main_dataset());
+}
+
+std::vector<double> read_hdf5_degrees(const Path& path) {
+    const hdf5::File file(path);
+    const std::string name = file.main_dataset();
+    std::vector<double> angles = file.read_doubles(name);
+    if (const std::string units = file.units(name); !units.empty()) {
+        to_degrees(file.label(name), units, angles);
+    }
+    return angles;
 }
 
 } // namespace reconcl::io

@@ -16,9 +16,19 @@ public:
     /// /exchange/data, or else the one dataset with two or more axes, or else the only dataset.
     [[nodiscard]] std::string main_dataset() const;
     [[nodiscard]] std::unique_ptr<ArrayReader> open(const std::string& name) const;
+    [[nodiscard]] Shape shape(const std::string& name) const;
+    /// Whether there is a short list of numbers, which read_doubles() takes.
+    [[nodiscard]] bool holds_numbers(const std::string& name) const;
     [[nodiscard]] std::vector<double> read_doubles(const std::string& name) const;
-    /// A dataset's text attribute in lower case, or nothing.
+    /// A dataset's one string in lower case, or nothing.
+    [[nodiscard]] std::string read_text(const std::string& name) const;
+    /// The attribute `units`, or `unit` as some beamlines call it, in lower case.
+    [[nodiscard]] std::string units(const std::string& name) const;
+    /// An object's text attribute, or nothing.
+    [[nodiscard]] std::string exact_text(const std::string& name, const char* attribute) const;
+    /// The same in lower case.
     [[nodiscard]] std::string text(const std::string& name, const char* attribute) const;
+    [[nodiscard]] const Path& path() const { return path_; }
     /// How messages name a dataset: "scan.h5:/exchange/data".
     [[nodiscard]] Path label(const std::string& name) const {
         return Path(path_) += path_from_utf8(":" + name);

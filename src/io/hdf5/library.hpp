@@ -14,6 +14,10 @@ namespace reconcl::io::hdf5 {
 constexpr const char* data_path = "/exchange/data";
 /// The voxel size as z, y, x.
 constexpr const char* voxel_attribute = "voxel_size";
+constexpr const char* unit_attribute = "voxel_unit";
+/// The scale of 16-bit samples, under the names that netCDF's conventions give it.
+constexpr const char* step_attribute = "scale_factor";
+constexpr const char* low_attribute = "add_offset";
 
 /// While it lives, this thread alone calls HDF5, which may be built without locks of its own, and
 /// HDF5 prints no errors.

@@ -7,9 +7,18 @@
 
 namespace reconcl::io::hdf5 {
 
+/// The file that holds an object. It needs an Access.
+[[nodiscard]] Path file_of(hid_t object);
+
 /// Refuses a virtual dataset whose source is missing, which HDF5 would read as zeros. It needs an
 /// Access.
 void require_sources(const Path& label, hid_t dataset);
+
+/// The indices along a virtual dataset's first axis that no source fills. It needs an Access.
+[[nodiscard]] std::vector<std::size_t> unmapped_frames(hid_t dataset);
+
+/// Why `name` cannot be opened as a dataset, in words that follow "it". It needs an Access.
+[[nodiscard]] std::string link_problem(hid_t file, const std::string& name);
 
 /// The names of all links but the soft ones. It needs an Access.
 [[nodiscard]] std::vector<std::string> link_names(hid_t file);

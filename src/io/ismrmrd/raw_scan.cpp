@@ -223,4 +223,9 @@ std::optional<RawScan> read_raw_scan(const Path& path, const LogCallback& log) {
     return scan;
 }
 
+bool has_header(const Path& path) {
+    const hdf5::Access access;
+    return find_group(hdf5::File(path)).has_value();
+}
+
 } // namespace reconcl::io::ismrmrd

@@ -81,4 +81,6 @@ private:
 void fill_cartesian(const RawScan& scan, const Volumes& volumes, mri::Acquisition& acquisition);
 void fill_non_cartesian(const RawScan& scan, const Volumes& volumes, mri::Acquisition& acquisition);
 
+[[nodiscard]] bool has_header(const Path& path);
+
 } // namespace reconcl::io::ismrmrd

@@ -95,6 +95,8 @@ mri::HostArray empty_kspace(const RawScan& scan, const mri::BartDimensions& size
 
 } // namespace ismrmrd
 
+bool holds_ismrmrd(const Path& path) { return ismrmrd::has_header(path); }
+
 std::optional<mri::Acquisition> read_ismrmrd(const Path& path, const LogCallback& log) {
     const std::optional<ismrmrd::RawScan> scan = ismrmrd::read_raw_scan(path, log);
     if (!scan) {

@@ -1,5 +1,7 @@
 #include "io/ismrmrd/raw_scan.hpp"
 
+#include "ct/vectors.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -8,11 +10,10 @@ namespace reconcl::io::ismrmrd {
 namespace {
 
 using Head = ISMRMRD::ISMRMRD_AcquisitionHeader;
-using Vector = std::array<double, 3>;
+using ct::dot;
+using ct::Vector;
 
 constexpr std::size_t set_dimension = 6;
-
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
 /// Headers are packed, so their floats are copied out and never pointed at.
 mri::Orientation orientation_of(const Head& head) {

@@ -1,6 +1,8 @@
 #include "io/tiff/description.hpp"
 
+#include "io/sixteen_bits.hpp"
 #include "io/text.hpp"
+#include "io/units.hpp"
 
 namespace reconcl::io {
 namespace {
@@ -44,6 +46,33 @@ StatedFrames stated_frames(std::string_view description, std::size_t rows, std::
                               : of_tifffile(description, rows, columns);
     std::erase(frames.axes, 1);
     return frames;
+}
+
+std::string imagej_description(const ArrayInfo& info, std::size_t pages) {
+    // ImageJ has no complex samples, and a file that claims to be its own should be one.
+    std::string text = info.kind == SampleKind::complex ? "" : "ImageJ=1.11a\n";
+    text += fmt::format("images={0}\nslices={0}\n", pages);
+    if (info.voxel) {
+        // ImageJ ignores the sizes without a unit, and with one called "pixel".
+        text += fmt::format("unit={}\nspacing={}\n",
+                            info.unit == LengthUnit::unknown ? "unit" : symbol_of(info.unit),
+                            (*info.voxel)[2]);
+    }
+    if (info.range) {
+        text +=
+            fmt::format("cf=0\nc0={}\nc1={}\nvunit=value\n", info.range->low, step_of(*info.range));
+    }
+    return text;
+}
+
+LengthUnit stated_unit(std::string_view description) {
+    return find_length_unit(text_after(description, "\nunit=", "\n"));
+}
+
+std::optional<ValueRange> stated_range(std::string_view description) {
+    const auto low = to_number<double>(text_after(description, "\nc0=", "\n"));
+    const auto step = to_number<double>(text_after(description, "\nc1=", "\n"));
+    return low && step ? std::optional(range_of(*low, *step)) : std::nullopt;
 }
 
 } // namespace reconcl::io

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <reconcl/shape.hpp>
+#include <reconcl/io/array_file.hpp>
 
 #include <string_view>
 
@@ -19,5 +19,10 @@ struct StatedFrames {
 /// Understands ImageJ and Python's tifffile. Any other description states no axes.
 [[nodiscard]] StatedFrames stated_frames(std::string_view description, std::size_t rows,
                                          std::size_t columns);
+
+/// The spacing of the slices, its unit and the scale of 16-bit samples, as ImageJ states them.
+[[nodiscard]] std::string imagej_description(const ArrayInfo& info, std::size_t pages);
+[[nodiscard]] LengthUnit stated_unit(std::string_view description);
+[[nodiscard]] std::optional<ValueRange> stated_range(std::string_view description);
 
 } // namespace reconcl::io

@@ -25,13 +25,17 @@ std::string natural_key(const Path& file) {
     return key;
 }
 
+ArrayInfo stacked(ArrayInfo frame, std::size_t count) {
+    frame.shape.insert(frame.shape.begin(), count);
+    return frame;
+}
+
 /// A file is open only while it is read, as there may be more than a process can hold.
 class FolderReader final : public FileReader {
 public:
     FolderReader(const Path& folder, std::vector<Path> files, const ArrayInfo& frame)
-        : FileReader(folder,
-                     {{files.size(), frame.shape[0], frame.shape[1]}, frame.kind, frame.voxel}),
-          files_(std::move(files)), frame_(frame) {
+        : FileReader(folder, stacked(frame, files.size())), files_(std::move(files)),
+          frame_(frame) {
         for (const Path& file : files_) {
             check(file, TiffPages(file));
         }
@@ -90,13 +94,17 @@ std::unique_ptr<ArrayReader> open_folder(const Path& path) {
     if (is_picture_name(files.front())) {
         return open_pictures(path, std::move(files));
     }
+    return open_tiff_files(path, std::move(files));
+}
+
+std::unique_ptr<ArrayReader> open_tiff_files(const Path& folder, std::vector<Path> files) {
     const TiffPages first(files.front());
     const ArrayInfo& frame = first.info();
     if (frame.shape.size() != 2) {
         refuse(files.front(), "it is a stack of {} pages; name this file, not its folder",
                frame.shape.front());
     }
-    return decode_once(path, std::make_unique<FolderReader>(path, std::move(files), frame),
+    return decode_once(folder, std::make_unique<FolderReader>(folder, std::move(files), frame),
                        first.compressed_rows(), Threads::many);
 }
 

@@ -1,6 +1,6 @@
 #include "io/tiff/page_writer.hpp"
 
-#include "io/samples.hpp"
+#include "io/tiff/description.hpp"
 #include "runtime/integers.hpp"
 
 namespace reconcl::io {
@@ -8,53 +8,72 @@ namespace {
 
 const char* write_mode(const ArrayInfo& info, std::size_t pages) {
     constexpr std::uint64_t directory_bytes = 512;
-    constexpr std::uint64_t classic_limit = (std::uint64_t{1} << 32U) - directory_bytes;
+    constexpr std::uint64_t classic_limit = (std::uint64_t{1} << 32U) - 2 * directory_bytes;
     const StackShape shape = as_stack(info.shape);
-    const std::uint64_t page_bytes =
-        shape.rows * shape.columns * numbers_per_sample(info.kind) * sizeof(float);
+    const std::uint64_t page_bytes = shape.rows * shape.columns * stored_bytes(info);
     return pages * (page_bytes + directory_bytes) < classic_limit ? "w" : "w8";
+}
+
+void describe_page(TIFF* tiff, const ArrayInfo& info) {
+    const StackShape shape = as_stack(info.shape);
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, to_int(shape.columns));
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, to_int(shape.rows));
+    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, to_int(shape.rows));
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, to_int(8 * stored_bytes(info)));
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
+                 info.range                         ? SAMPLEFORMAT_UINT
+                 : info.kind == SampleKind::complex ? SAMPLEFORMAT_COMPLEXIEEEFP
+                                                    : SAMPLEFORMAT_IEEEFP);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    TIFFSetField(tiff, TIFFTAG_SOFTWARE, tiff_software.data());
+    if (info.voxel) {
+        TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
+        TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 1 / (*info.voxel)[0]);
+        TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 1 / (*info.voxel)[1]);
+    }
 }
 
 } // namespace
 
-TiffPageWriter::TiffPageWriter(const Path& file, Path name, ArrayInfo info, std::size_t pages)
-    : name_(std::move(name)), info_(std::move(info)), pages_(pages),
-      tiff_(file, write_mode(info_, pages)) {
-    if (tiff_.get() == nullptr) {
+// ImageJ takes a stack's frames to lie end to end, so all directories go ahead of them, and each
+// learns where its frame is when that is written. The mode's "c" keeps a frame one strip.
+TiffPageWriter::TiffPageWriter(const Path& file, Path name, const ArrayInfo& info,
+                               std::size_t pages)
+    : name_(std::move(name)), encoder_(info),
+      tiff_(file, (std::string(write_mode(info, pages)) + 'c').c_str()) {
+    TIFF* tiff = tiff_.get();
+    if (tiff == nullptr) {
         fail_to_write(name_, system_cause());
+    }
+    errno = 0;
+    for (std::size_t page = 0; page < pages; ++page) {
+        describe_page(tiff, info);
+        if (page == 0 && (info.voxel || info.range)) {
+            TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, imagej_description(info, pages).c_str());
+        }
+        check(TIFFDeferStrileArrayWriting(tiff) != 0 && TIFFWriteCheck(tiff, 0, "") != 0 &&
+              TIFFWriteDirectory(tiff) != 0);
+    }
+}
+
+void TiffPageWriter::check(bool succeeded) const {
+    if (!succeeded) {
+        fail_to_write(name_, errno != 0 ? system_cause() : tiff_.last_error());
     }
 }
 
 void TiffPageWriter::write(std::span<const float> frame) {
     TIFF* tiff = tiff_.get();
-    const StackShape shape = as_stack(info_.shape);
-    const bool complex = info_.kind == SampleKind::complex;
-    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, to_int(shape.columns));
-    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, to_int(shape.rows));
-    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, to_int(shape.rows));
-    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
-    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, complex ? 64 : 32);
-    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
-                 complex ? SAMPLEFORMAT_COMPLEXIEEEFP : SAMPLEFORMAT_IEEEFP);
-    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    TIFFSetField(tiff, TIFFTAG_SOFTWARE, tiff_software.data());
-    if (info_.voxel) {
-        const auto [x, y, z] = *info_.voxel;
-        // Readers take the pages of a file marked "ImageJ=" to lie end to end, and these do not.
-        const auto description = fmt::format("slices={}\nspacing={}\n", pages_, z);
-        TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description.c_str());
-        TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
-        TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 1 / x);
-        TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 1 / y);
-    }
+    const std::span<const char> bytes = encoder_.encode(frame);
     errno = 0;
-    const auto bytes = static_cast<tmsize_t>(frame.size_bytes());
+    check((begun_ ? TIFFReadDirectory(tiff) : TIFFSetDirectory(tiff, 0)) != 0);
+    begun_ = true;
     // A raw strip is only read, though the parameter is not const.
-    if (TIFFWriteRawStrip(tiff, 0, const_cast<float*>(frame.data()), bytes) != bytes ||
-        TIFFWriteDirectory(tiff) == 0) {
-        fail_to_write(name_, errno != 0 ? system_cause() : tiff_.last_error());
-    }
+    check(TIFFWriteRawStrip(tiff, 0, const_cast<char*>(bytes.data()), std::ssize(bytes)) ==
+              std::ssize(bytes) &&
+          TIFFForceStrileArrayWriting(tiff) != 0);
 }
 
 } // namespace reconcl::io

@@ -1,6 +1,7 @@
 #include "io/tiff/pages.hpp"
 
 #include "io/file_array.hpp"
+#include "io/sixteen_bits.hpp"
 #include "io/text.hpp"
 #include "io/tiff/description.hpp"
 #include "runtime/integers.hpp"
@@ -42,6 +43,7 @@ TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, r
         compressed_rows_ = tiff_.field<std::uint32_t>(
             TIFFIsTiled(tiff_.get()) != 0 ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
     }
+    const bool is_own = tiff_.text(TIFFTAG_SOFTWARE) == tiff_software;
     while (true) {
         if ((tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
             add_frames_of_page(!stated.axes.empty() && !description.starts_with("ImageJ="));
@@ -62,6 +64,11 @@ TiffPages::TiffPages(const Path& path) : path_(path), file_(path), tiff_(path, r
     }
     info_ = info_of(pages_.front());
     info_.voxel = voxel;
+    info_.unit = stated_unit(description);
+    if (is_own && info_.kind == SampleKind::integer) {
+        info_.range = stated_range(description);
+        info_.kind = info_.range ? SampleKind::real : info_.kind;
+    }
     if (stated.count() == static_cast<double>(pages_.size())) {
         info_.shape.insert(info_.shape.begin(), stated.axes.begin(), stated.axes.end());
     } else if (pages_.size() > 1) {
@@ -171,13 +178,16 @@ void TiffPages::read_rows(std::size_t index, Range rows, std::span<float> number
     if (page.run) {
         file_.read_floats(*page.run + rows.first * page.columns * page.pixel_bytes(), page.type,
                           numbers);
-        return;
+    } else {
+        if (TIFFCurrentDirOffset(tiff_.get()) != page.directory &&
+            TIFFSetSubDirectory(tiff_.get(), page.directory) == 0) {
+            refuse(path_, "page {} is damaged ({})", index + 1, tiff_.last_error());
+        }
+        decode_rows(page, rows, numbers);
     }
-    if (TIFFCurrentDirOffset(tiff_.get()) != page.directory &&
-        TIFFSetSubDirectory(tiff_.get(), page.directory) == 0) {
-        refuse(path_, "page {} is damaged ({})", index + 1, tiff_.last_error());
+    if (info_.range) {
+        restore_values(*info_.range, numbers);
     }
-    decode_rows(page, rows, numbers);
 }
 
 /// Decodes the strips or tiles that hold the rows, each only as far as the last of them.

@@ -1,0 +1,87 @@
+#include "io/hdf5/tree.hpp"
+
+#include "io/hdf5/dataset_reader.hpp"
+#include "io/hdf5/links.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace reconcl::io::hdf5 {
+namespace {
+
+constexpr std::ptrdiff_t most_levels = 6;
+constexpr std::size_t most_nodes = 100'000;
+
+std::string identity_of(hid_t object) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info{};
+    H5Oget_info3(object, &info, H5O_INFO_BASIC);
+    const auto& place = info.token;
+#else
+    H5O_info_t info{};
+    H5Oget_info2(object, &info, H5O_INFO_BASIC);
+    const auto& place = info.addr;
+#endif
+    return to_utf8(file_of(object)).append(reinterpret_cast<const char*>(&place), sizeof(place));
+}
+
+void add_children(const File& file, const std::string& group, std::vector<Node>& nodes) {
+    std::vector<std::string> names;
+    const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+        auto& found = *static_cast<std::vector<std::string>*>(list);
+        found.emplace_back(name);
+        return found.size() > most_nodes ? 1 : 0;
+    };
+    const Id opened(H5Gopen2(file.id(), (group + '/').c_str(), H5P_DEFAULT));
+    H5Literate(opened, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names);
+    if (nodes.size() + names.size() > most_nodes) {
+        refuse(file.label(group), "the file is past the limit of {} groups and datasets",
+               most_nodes);
+    }
+    for (const std::string& name : names) {
+        Node node{fmt::format("{}/{}", group, name)};
+        const Id object(H5Oopen(opened, name.c_str(), H5P_DEFAULT));
+        if (object < 0) {
+            nodes.push_back(node);
+        } else if (H5Iget_type(object) == H5I_GROUP) {
+            nodes.push_back({node.path,
+                             Node::Kind::group,
+                             {},
+                             file.text(node.path, "NX_class"),
+                             identity_of(object)});
+        } else if (H5Iget_type(object) == H5I_DATASET) {
+            nodes.push_back(
+                {node.path, Node::Kind::dataset, shape_of(object), "", identity_of(object)});
+        }
+    }
+}
+
+} // namespace
+
+void drop_aliases(std::vector<const Node*>& nodes) {
+    std::set<std::string> seen;
+    std::erase_if(nodes, [&](const Node* node) {
+        return node->kind != Node::Kind::dangling && !seen.insert(node->identity).second;
+    });
+}
+
+std::vector<Node> list_tree(const File& file) {
+    const Access access;
+    std::vector<Node> nodes;
+    add_children(file, "", nodes);
+    std::map<std::string, std::string> first_names;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+        const Node node = nodes[i];
+        if (node.kind != Node::Kind::group || std::ranges::count(node.path, '/') >= most_levels) {
+            continue;
+        }
+        const std::string& first = first_names.emplace(node.identity, node.path).first->second;
+        if (const bool loops = node.path.starts_with(first + '/'); !loops) {
+            add_children(file, node.path, nodes);
+        }
+    }
+    return nodes;
+}
+
+} // namespace reconcl::io::hdf5

@@ -1,0 +1,138 @@
+// NIfTI-1 input as one file, plain or gzipped.
+#include "io/file_array.hpp"
+#include "io/formats.hpp"
+#include "io/input_file.hpp"
+#include "io/nifti_stream.hpp"
+#include "io/sixteen_bits.hpp"
+
+#include <cmath>
+
+namespace reconcl::io {
+namespace {
+
+struct Type {
+    int code;
+    Encoding encoding;
+    std::size_t bytes;
+    bool is_complex = false;
+};
+
+constexpr std::array<Type, 12> types{{
+    {NIFTI_TYPE_UINT8, Encoding::unsigned_integer, 1},
+    {NIFTI_TYPE_UINT16, Encoding::unsigned_integer, 2},
+    {NIFTI_TYPE_UINT32, Encoding::unsigned_integer, 4},
+    {NIFTI_TYPE_UINT64, Encoding::unsigned_integer, 8},
+    {NIFTI_TYPE_INT8, Encoding::signed_integer, 1},
+    {NIFTI_TYPE_INT16, Encoding::signed_integer, 2},
+    {NIFTI_TYPE_INT32, Encoding::signed_integer, 4},
+    {NIFTI_TYPE_INT64, Encoding::signed_integer, 8},
+    {NIFTI_TYPE_FLOAT32, Encoding::floating_point, 4},
+    {NIFTI_TYPE_FLOAT64, Encoding::floating_point, 8},
+    {NIFTI_TYPE_COMPLEX64, Encoding::floating_point, 4, true},
+    {NIFTI_TYPE_COMPLEX128, Encoding::floating_point, 8, true},
+}};
+
+struct Header {
+    ArrayInfo info;
+    NumberType type;
+    double offset = 0;
+    std::optional<ValueRange> scale;
+};
+
+void set_voxel(const nifti_1_header& stored, ArrayInfo& info) {
+    const int unit = XYZT_TO_SPACE(stored.xyzt_units);
+    info.unit = unit == NIFTI_UNITS_MM       ? LengthUnit::millimetre
+                : unit == NIFTI_UNITS_MICRON ? LengthUnit::micrometre
+                : unit == NIFTI_UNITS_METER  ? LengthUnit::metre
+                                             : LengthUnit::unknown;
+    const std::array<double, 3> voxel{stored.pixdim[1], stored.pixdim[2], stored.pixdim[3]};
+    if (info.unit != LengthUnit::unknown && std::ranges::min(voxel) > 0) {
+        info.voxel = voxel;
+    }
+}
+
+Header read_header(const Path& path, znzFile stream) {
+    nifti_1_header stored{};
+    const bool whole = znzread(&stored, 1, sizeof(stored), stream) == sizeof(stored);
+    const bool swapped = stored.sizeof_hdr != sizeof(stored);
+    if (swapped) {
+        nifti_swap_as_nifti1(&stored);
+    }
+    if (!whole || stored.sizeof_hdr != sizeof(stored) || !NIFTI_ONEFILE(stored) ||
+        stored.dim[0] < 1 || stored.dim[0] > 7 || !(stored.vox_offset >= sizeof(stored))) {
+        refuse(path, "it is not a NIfTI-1 file, or its header is damaged");
+    }
+    const auto* const type = std::ranges::find(types, stored.datatype, &Type::code);
+    if (type == types.end()) {
+        refuse(path, "its samples, of type {}, are not supported; save them as float32",
+               nifti_datatype_string(stored.datatype));
+    }
+    Header header{.type = {type->encoding, type->bytes, swapped}, .offset = stored.vox_offset};
+    ArrayInfo& info = header.info;
+    info.kind = type->is_complex ? SampleKind::complex : header.type.kind();
+    for (int axis = stored.dim[0]; axis > 0; --axis) {
+        info.shape.push_back(std::max<int>(stored.dim[axis], 0));
+    }
+    set_voxel(stored, info);
+    if (const float slope = stored.scl_slope, low = stored.scl_inter;
+        slope != 0 && std::isfinite(slope + low) && (slope != 1 || low != 0)) {
+        header.scale = range_of(low, slope);
+        info.kind = type->is_complex ? SampleKind::complex : SampleKind::real;
+        info.range = type->code == NIFTI_TYPE_UINT16 ? header.scale : std::nullopt;
+    }
+    return header;
+}
+
+class NiftiReader final : public FileReader {
+public:
+    NiftiReader(const Path& file, NiftiStream stream, Header header, double most_bytes)
+        : FileReader(file, header.info), stream_(std::move(stream)), header_(std::move(header)),
+          stored_(row_size() * header_.type.bytes) {
+        const StackShape shape = stack_shape();
+        const double needed = header_.offset + static_cast<double>(shape.frames * shape.rows) *
+                                                   static_cast<double>(stored_.size());
+        if (needed > most_bytes) {
+            refuse(file, "the file is cut short: its header calls for {} bytes", needed);
+        }
+    }
+
+private:
+    void read_numbers(Range frames, Range rows, std::span<float> block) override {
+        const std::size_t height = stack_shape().rows;
+        for (std::size_t frame = frames.first; frame < frames.stop; ++frame) {
+            const std::size_t start = static_cast<std::size_t>(header_.offset) +
+                                      (frame * height + rows.first) * stored_.size();
+            znzseek(stream_.get(), static_cast<znz_off_t>(start), SEEK_SET);
+            for (std::size_t row = rows.first; row < rows.stop; ++row) {
+                if (znzread(stored_.data(), 1, stored_.size(), stream_.get()) != stored_.size()) {
+                    refuse(path(), "the file is cut short or damaged in frame {}", frame);
+                }
+                to_floats(header_.type, stored_.data(),
+                          frame_in(frame_in(block, frames, frame), rows, row));
+            }
+        }
+        if (header_.scale) {
+            restore_values(*header_.scale, block);
+        }
+    }
+
+    NiftiStream stream_;
+    Header header_;
+    std::vector<char> stored_; ///< One row.
+};
+
+} // namespace
+
+std::unique_ptr<ArrayReader> open_nifti(const Path& path) {
+    constexpr double best_deflation = 1032;
+    const double most_bytes =
+        static_cast<double>(InputFile(path).size()) * (is_gzip_name(path) ? best_deflation : 1);
+    NiftiStream stream = open_nifti_stream(path, "rb", is_gzip_name(path));
+    if (!stream) {
+        refuse(path, "{}", system_cause());
+    }
+    Header header = read_header(path, stream.get());
+    return std::make_unique<NiftiReader>(path, std::move(stream), std::move(header), most_bytes);
+}
+
+} // namespace reconcl::io

@@ -1,0 +1,87 @@
+#include "io/scanners/settings.hpp"
+
+#include "io/input_file.hpp"
+#include "io/text.hpp"
+#include "runtime/names.hpp"
+
+#include <reconcl/io/output_file.hpp>
+
+#include <cmath>
+
+namespace reconcl::io {
+namespace {
+
+constexpr std::uint64_t largest_settings = std::uint64_t{4} << 20U;
+
+std::string_view key_of(std::string_view name) { return name.substr(name.find('/') + 1); }
+
+} // namespace
+
+Settings::Settings(const Path& path) : path_(path) {
+    if (InputFile(path).size() > largest_settings) {
+        refuse(path, "it is past the limit of {} MB for a scanner's settings",
+               largest_settings >> 20U);
+    }
+    const std::string content = read_text(path);
+    std::string section;
+    for (const std::string_view whole : split(content, "\r\n")) {
+        const std::string_view line = trimmed(whole);
+        if (line.starts_with('[')) {
+            constexpr std::size_t longest_title = 64;
+            section = lower_case(trimmed(line, "[] \t").substr(0, longest_title));
+        } else if (const std::size_t equals = line.find('='); equals != std::string_view::npos) {
+            values_[section + '/' + lower_case(trimmed(line.substr(0, equals)))] =
+                trimmed(line.substr(equals + 1));
+        }
+    }
+}
+
+bool Settings::has_section(std::string_view section) const {
+    const std::string prefix = lower_case(section) + '/';
+    const auto first = values_.lower_bound(prefix);
+    return first != values_.end() && first->first.starts_with(prefix);
+}
+
+std::string Settings::text(std::string_view name) const {
+    const auto entry = values_.find(lower_case(name));
+    return entry == values_.end() ? "" : entry->second;
+}
+
+bool Settings::says(std::string_view name, std::string_view word) const {
+    return lower_case(text(name)).starts_with(word);
+}
+
+std::optional<double> Settings::find(std::string_view name) const {
+    const std::string given = text(name);
+    const auto value = to_decimal(given);
+    if (!given.empty() && !(value && std::isfinite(*value))) {
+        refuse(path_, "{} is '{:.40}', which is not a number", key_of(name), given);
+    }
+    return value;
+}
+
+double Settings::number(std::string_view name) const {
+    const auto value = find(name);
+    if (!value) {
+        refuse(path_, "it has no {} under [{}]", key_of(name), name.substr(0, name.find('/')));
+    }
+    return *value;
+}
+
+double Settings::positive(std::string_view name) const {
+    const double value = number(name);
+    if (value <= 0) {
+        refuse(path_, "{} must be above zero, not {}", key_of(name), value);
+    }
+    return value;
+}
+
+std::size_t Settings::count(std::string_view name, std::size_t most) const {
+    const double value = number(name);
+    if (value < 1 || value > static_cast<double>(most) || value != std::floor(value)) {
+        refuse(path_, "{} must be a whole number from 1 to {}, not {}", key_of(name), most, value);
+    }
+    return static_cast<std::size_t>(value);
+}
+
+} // namespace reconcl::io

@@ -1,0 +1,85 @@
+#include "io/units.hpp"
+
+#include "io/text.hpp"
+#include "runtime/names.hpp"
+
+#include <numbers>
+
+namespace reconcl::io {
+namespace {
+
+using std::numbers::pi;
+
+struct Unit {
+    LengthUnit unit;
+    double millimetres;
+    std::string_view names; ///< The first is the one that is written.
+};
+
+constexpr std::array<Unit, 6> length_units{{
+    {LengthUnit::unknown, 1, "unknown"},
+    {LengthUnit::nanometre, 1e-6, "nm nanometre nanometer"},
+    {LengthUnit::micrometre, 1e-3, "um micrometre micrometer micron \u00b5m \u03bcm \\u00b5m"},
+    {LengthUnit::millimetre, 1, "mm millimetre millimeter"},
+    {LengthUnit::centimetre, 10, "cm centimetre centimeter"},
+    {LengthUnit::metre, 1e3, "m metre meter"},
+}};
+
+const Unit& entry_of(LengthUnit unit) {
+    const auto* const entry = std::ranges::find(length_units, unit, &Unit::unit);
+    return entry == length_units.end() ? length_units.front() : *entry;
+}
+
+/// As degrees, a span near a half or a whole turn in radians would be no scan at all.
+bool span_is_in_radians(const Path& label, std::span<const double> angles) {
+    constexpr double least_degrees = 30;
+    const auto [least, most] = std::ranges::minmax(angles);
+    const double span = most - least;
+    const bool radians = span >= 0.8 * pi && span <= 2.2 * pi;
+    if (!radians && span > 0 && span < least_degrees) {
+        refuse(label,
+               "it spans {:.4g}, which may be degrees or radians; give it a 'units' attribute",
+               span);
+    }
+    return radians;
+}
+
+} // namespace
+
+std::string_view symbol_of(LengthUnit unit) { return split(entry_of(unit).names, " ").front(); }
+
+LengthUnit length_unit_named(std::string_view name) {
+    const LengthUnit unit = find_length_unit(name);
+    require(unit != LengthUnit::unknown, "unknown unit '{}': choose from nm, um, mm, cm, m", name);
+    return unit;
+}
+
+LengthUnit find_length_unit(std::string_view name) {
+    const std::string given = lower_case(trimmed(name));
+    for (const Unit& entry : length_units) {
+        for (const std::string_view known : split(entry.names, " ")) {
+            if (given == known || (known.size() > 4 && given == std::string(known) + 's')) {
+                return entry.unit;
+            }
+        }
+    }
+    return LengthUnit::unknown;
+}
+
+double millimetres_in(LengthUnit unit) { return entry_of(unit).millimetres; }
+
+void to_degrees(const Path& label, std::string_view units, std::span<double> angles) {
+    if (units.starts_with("deg") || units == "\u00b0" ||
+        (units.empty() && !span_is_in_radians(label, angles))) {
+        return;
+    }
+    const bool milliradians = units == "mrad" || units.starts_with("millirad");
+    if (!units.empty() && !units.starts_with("rad") && !milliradians) {
+        refuse(label, "its units are '{}', not degrees or radians", units);
+    }
+    for (double& angle : angles) {
+        angle *= (milliradians ? 0.18 : 180) / pi;
+    }
+}
+
+} // namespace reconcl::io
