@@ -57,11 +57,10 @@ def make_scan(beam: str, views: int, rows: int, columns: int, noise: bool = Fals
 def measure(*words: object, scan: str = "scan.npy", **environment: str) -> tuple[Run, Any]:
     """One run after a small one that compiles the kernels, and its report."""
     time_command(*RECON, scan, "out.npy", *words, "--slices", "0:1", runs=1, **environment)
+    Path("out.npy").unlink()  # Before it replaces a file, ext4 sends the new one to the disk.
     command = (*RECON, scan, "out.npy", *words, "--report", "report.json")
     run = time_command(*command, runs=1, **environment)
-    return run, json.loads(
-        Path("report.json").read_text()
-    )
+    return run, json.loads(Path("report.json").read_text())
 
 
 def budget() -> None:

@@ -65,7 +65,7 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
 
 const Workers& open_workers(Job& job, const ct::Geometry& geometry,
                             const ct::ReconstructOptions& options) {
-    // A second context takes about as long to open as a gigabyte takes to transfer.
+    // Less than a gigabyte would not repay opening a second context.
     constexpr std::size_t many_voxels = std::size_t{1} << 28U;
     const auto [slices, height, width] = ct::output_shape(geometry, options);
     const bool iterates = is_iterative(options.method);

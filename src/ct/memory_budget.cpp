@@ -19,11 +19,12 @@ struct Use {
     std::uint64_t host;
 };
 
-bool is_same(const Device& one, const Device& other) {
-    return one.backend == other.backend && one.handle == other.handle;
-}
-
 } // namespace
+
+bool on_one_device(const Context& one, const Context& other) {
+    return one.device().backend == other.device().backend &&
+           one.device().handle == other.device().handle;
+}
 
 MemoryBudget::MemoryBudget(const Workers& workers, std::uint64_t asked)
     : workers_(workers), asked_(asked), host_(detail::free_host_bytes()) {
@@ -42,7 +43,7 @@ bool MemoryBudget::is_comfortable(std::span<const MemoryNeed> needs) const {
         const Context& context = workers_.contexts[i];
         std::uint64_t on_device = 0;
         for (std::size_t j = 0; j < needs.size(); ++j) {
-            if (is_same(context.device(), workers_.contexts[j].device())) {
+            if (on_one_device(context, workers_.contexts[j])) {
                 on_device += Use(context.device(), needs[j]).device;
             }
         }

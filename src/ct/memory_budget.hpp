@@ -8,6 +8,8 @@
 
 namespace reconcl::ct {
 
+[[nodiscard]] bool on_one_device(const Context& one, const Context& other);
+
 /// Whether arrays fit in what the user allows and in what was free when the budget was made.
 class MemoryBudget {
 public:

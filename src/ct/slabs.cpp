@@ -68,10 +68,19 @@ SlabChoice choose_slabs(const Workers& workers, const PreparedScan& scan, const 
                         const MemoryBudget& budget) {
     const std::size_t processes = workers.team != nullptr ? workers.team->size() : 1;
     for (std::size_t count = workers.contexts.size(); count > 0; --count) {
-        for (const SlabSize size : job.sizes(count * processes)) {
+        const std::span contexts = std::span(workers.contexts).first(count);
+        const bool shares_a_device =
+            std::ranges::any_of(contexts.first(count - 1), [&](const Context& earlier) {
+                return on_one_device(earlier, contexts.back());
+            });
+        const std::vector<SlabSize> sizes = job.sizes(count * processes);
+        for (const SlabSize size : sizes) {
             const Slabs slabs = job.cut(size);
+            if (shares_a_device && slabs.batches.size() > 1 && size.slices < sizes.front().slices) {
+                break; // A cone's thinner slabs read more rows again than the overlap would hide.
+            }
             const std::size_t busy = std::min(count, slabs.list.size());
-            if (fits(std::span(workers.contexts).first(busy), scan, job, slabs, budget)) {
+            if (fits(contexts.first(busy), scan, job, slabs, budget)) {
                 return {size, busy};
             }
         }

@@ -4,9 +4,9 @@
 
 #include <reconcl/io/output_file.hpp>
 
-#include <algorithm>
 #include <fstream>
 #include <random>
+#include <vector>
 
 namespace reconcl::io {
 namespace {
@@ -36,16 +36,11 @@ std::string neighbours_prefix() {
     return fmt::format("{}{:016x}-", prefix, std::hash<std::string>()(container + boot + user));
 }
 
-/// A folder that was being put in place holds the only copy of the earlier slices.
-bool holds_earlier_output(const Path& draft) {
-    std::error_code error;
-    return std::ranges::any_of(
-        std::filesystem::directory_iterator(draft, error),
-        [](const auto& entry) { return entry.path().extension() == ".old"; });
-}
-
 void remove_abandoned_in(const Path& folder, const std::string& start) {
     std::error_code error;
+    if (exists(folder / unfinished_note, error)) {
+        return; // A draft holds the only copy of some slices.
+    }
     std::vector<Path> abandoned;
     for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
          entry.increment(error)) {
@@ -53,8 +48,7 @@ void remove_abandoned_in(const Path& folder, const std::string& start) {
         if (name.starts_with(start) && name.ends_with(suffix)) {
             const std::string process =
                 name.substr(start.size(), name.find('-', start.size()) - start.size());
-            if (!exists(Path("/proc") / process, error) && !error &&
-                !holds_earlier_output(entry->path())) {
+            if (!exists(Path("/proc") / process, error) && !error) {
                 abandoned.push_back(entry->path());
             }
         }

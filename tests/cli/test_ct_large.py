@@ -137,6 +137,23 @@ class OneProcess(LargeScan):
         self.plain(*KNOWN)
         self.assertEqual(self.drafts(), [foreign])
 
+    def test_a_folder_that_a_kill_caught_between_two_volumes_says_so(self):
+        self.save("scan.npy", np.ones((4, 3000, 8), np.float32))
+        words = (*RECON, "scan.npy", "slices/", *KNOWN[:3], 3.5)
+        self.succeeds(*words)
+        note = self.folder / "slices" / "UNFINISHED.txt"
+        process = self.start(*words)
+        while process.poll() is None and (self.folder / "slices" / "slice_00000.tif").exists():
+            pass
+        process.kill()
+        process.communicate()
+        # The kill may come too late, but the folder is either whole or marked.
+        self.assertTrue(note.exists() or len(list(self.folder.glob("slices/*.tif"))) == 3000)
+        self.succeeds(*words, "--slices", "0:2")
+        self.assertFalse(note.exists())
+        self.succeeds(*words, "--slices", "0:2")
+        self.assertEqual(len(list(note.parent.iterdir())), 2)
+
     def test_ranks_that_cannot_find_each_other_do_not_fight_over_the_output(self):
         words = (*RECON, "scan.npy", "out.npy", *KNOWN)
         foreign = QUICK_MPI | {"PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1"}

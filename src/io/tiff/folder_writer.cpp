@@ -5,6 +5,8 @@
 #include "io/paths.hpp"
 #include "io/tiff/page_writer.hpp"
 
+#include <reconcl/io/output_file.hpp>
+
 namespace reconcl::io {
 namespace {
 
@@ -82,12 +84,20 @@ private:
     void put_in_place() override {
         std::vector<std::pair<Path, Path>> moves;
         if (existed_) {
+            const Path note = draft_ / unfinished_note;
+            OutputFile text(note);
+            text.write(fmt::format("ReconCL was stopped while it replaced these slices. Those that "
+                                   "are missing, the new and the earlier (.old), are in {}.\n",
+                                   to_utf8(draft_.filename())));
+            text.commit();
+            moves.emplace_back(note, folder_ / unfinished_note);
             for (const Path& file : earlier_slices()) {
                 moves.emplace_back(file, draft_ / file.filename() += ".old");
             }
             for (std::size_t frame = 0; frame < as_stack(info_.shape).frames; ++frame) {
                 moves.emplace_back(draft_ / slice_name(frame), folder_ / slice_name(frame));
             }
+            moves.emplace_back(folder_ / unfinished_note, note);
         } else {
             moves.emplace_back(draft_, folder_);
         }
