@@ -36,6 +36,15 @@ std::string neighbours_prefix() {
     return fmt::format("{}{:016x}-", prefix, std::hash<std::string>()(container + boot + user));
 }
 
+/// A process that nobody has waited for stays listed, as a zombie.
+bool has_ended(const std::string& process) {
+    const Path status = Path("/proc") / process / "status";
+    std::error_code error;
+    return (!exists(status, error) && !error) ||
+           (line_of(status, "State:").starts_with("State:\tZ") &&
+            line_of(status, "Threads:") == "Threads:\t1");
+}
+
 void remove_abandoned_in(const Path& folder, const std::string& start) {
     std::error_code error;
     if (exists(folder / unfinished_note, error)) {
@@ -48,7 +57,7 @@ void remove_abandoned_in(const Path& folder, const std::string& start) {
         if (name.starts_with(start) && name.ends_with(suffix)) {
             const std::string process =
                 name.substr(start.size(), name.find('-', start.size()) - start.size());
-            if (!exists(Path("/proc") / process, error) && !error) {
+            if (has_ended(process)) {
                 abandoned.push_back(entry->path());
             }
         }

@@ -131,7 +131,8 @@ class OneProcess(LargeScan):
             self.assertEqual(len(self.drafts()), 1)
         finally:
             process.kill()
-            process.communicate()
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # It stays a zombie.
+            self.addCleanup(process.communicate)
         self.assertEqual((self.folder / "out.npy").read_text(), "earlier")
         (foreign := self.folder / ".reconcl-0123456789abcdef-99999999-0.part").touch()
         self.plain(*KNOWN)
