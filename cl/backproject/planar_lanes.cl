@@ -4,6 +4,7 @@
 // the first-level cache while it walks over the patches.
 
 #include "backproject/planar.cl"
+#include "core/balance.cl"
 #include "prelude/prefetch.cl"
 
 #define PATCH_Y (LANES / PATCH_X)
@@ -119,7 +120,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void planar_lanes(GLOBAL const float* RESTRICT filter
                                              GLOBAL const float2* RESTRICT steps,
                                              GLOBAL const int* RESTRICT ids, Slab slab,
                                              index_t first_task, GLOBAL float* RESTRICT volume) {
-    const Tile tile = tile_of_task(slab, first_task + group_id(0));
+    const Tile tile = tile_of_task(slab, first_task + scattered_group());
     const int slices = min(slab.slices - tile.slice, SLICES);
 
     floatv sums[PATCHES][SLICES];

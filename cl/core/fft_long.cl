@@ -4,6 +4,7 @@
 #include "core/complex.cl"
 #include "core/complex_lanes.cl"
 #include "core/fft_squares.cl"
+#include "prelude/prefetch.cl"
 
 DEVICE float2 weighted(float2 value, float2 weight, float sign) {
     return complex_product(value, make_float2(weight.x, sign * weight.y));
@@ -46,6 +47,9 @@ KERNEL void transpose_weighted(GLOBAL const float2* RESTRICT source,
         floatv re[LANES];
         floatv im[LANES];
         for (int y = 0; y < LANES; ++y, source += columns) {
+            // The next work-item's square lies below this one.
+            prefetch_line(source + (index_t)LANES * columns);
+            prefetch_line(source + (index_t)LANES * columns + LANES / 2);
             const complexv value =
                 load_complex_lanes((GLOBAL const float*)source, y < height ? width : 0);
             re[y] = value.re;
@@ -54,6 +58,8 @@ KERNEL void transpose_weighted(GLOBAL const float2* RESTRICT source,
         transpose_square(re);
         transpose_square(im);
         for (int x = 0; x < width; ++x, weights += rows, destination += rows) {
+            prefetch_line(destination + LANES);
+            prefetch_line(destination + 3 * LANES / 2);
             store_weighted(make_complexv(re[x], im[x]), weights, sign, destination, height);
         }
         return;

@@ -8,7 +8,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void project_bricks(GLOBAL const float* RESTRICT volu
                                                GLOBAL const float* RESTRICT places, Scan scan,
                                                index_t first_task,
                                                GLOBAL float* RESTRICT projections) {
-    const Share share = take_share(scan, first_task + group_id(0), scan.rows, projections);
+    const Share share = take_share(scan, first_task + scattered_group(), scan.rows, projections);
     const index_t boxes = (index_t)blocks_of(scan.width, BRICK_SIDE) *
                           blocks_of(scan.height, BRICK_SIDE) * blocks_of(scan.depth, BRICK_DEPTH);
     floatv brick[BRICK_SIZE / LANES];
@@ -38,7 +38,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void transpose_bricks(GLOBAL const float* RESTRICT pr
                                                  GLOBAL const float* RESTRICT places, Scan scan,
                                                  index_t first_task,
                                                  GLOBAL float* RESTRICT volume) {
-    const Box box = box_of_task(scan, first_task + group_id(0), BRICK_SIDE, BRICK_DEPTH);
+    const Box box = box_of_task(scan, first_task + scattered_group(), BRICK_SIDE, BRICK_DEPTH);
     floatv brick[BRICK_SIZE / LANES];
     clear_brick(brick);
     for (int view = 0; view < scan.views; ++view) {

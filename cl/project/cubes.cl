@@ -200,7 +200,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void project_cubes(GLOBAL const float* RESTRICT volum
                                               GLOBAL const float* RESTRICT places, Scan scan,
                                               index_t first_task,
                                               GLOBAL float* RESTRICT projections) {
-    const Share share = take_share(scan, first_task + group_id(0), scan.rows, projections);
+    const Share share = take_share(scan, first_task + scattered_group(), scan.rows, projections);
     const index_t boxes = (index_t)blocks_of(scan.width, CUBE_SIDE) *
                           blocks_of(scan.height, CUBE_SIDE) * blocks_of(scan.depth, CUBE_SIDE);
     Cube cube;
@@ -215,7 +215,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void transpose_cubes(GLOBAL const float* RESTRICT pro
                                                 GLOBAL const float* RESTRICT places, Scan scan,
                                                 index_t first_task, GLOBAL float* RESTRICT volume) {
     Cube cube;
-    place_cube(box_of_task(scan, first_task + group_id(0), CUBE_SIDE, CUBE_SIDE), &cube);
+    place_cube(box_of_task(scan, first_task + scattered_group(), CUBE_SIDE, CUBE_SIDE), &cube);
     clear_voxels(&cube);
     visit(scan, poses, places, make_int2(0, scan.views), make_int2(0, scan.columns), &cube,
           projections, 0, 1);

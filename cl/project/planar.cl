@@ -122,7 +122,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void transpose_planar(GLOBAL const float* RESTRICT pr
                                                  GLOBAL const float* RESTRICT places, Scan scan,
                                                  index_t first_task,
                                                  GLOBAL float* RESTRICT volume) {
-    const Box tile = box_of_task(scan, first_task + group_id(0), TILE, SLICES);
+    const Box tile = box_of_task(scan, first_task + scattered_group(), TILE, SLICES);
     floatv sums[PATCHES][SLICES];
     for (int patch = 0; patch < PATCHES; ++patch) {
         for (int slice = 0; slice < (count_of(tile.z) == 1 ? 1 : SLICES); ++slice) {

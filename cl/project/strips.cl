@@ -136,7 +136,7 @@ KERNEL GROUP_SIZE(1, 1, 1) void project_planar(GLOBAL const float* RESTRICT volu
                                                GLOBAL const float* RESTRICT places, Scan scan,
                                                index_t first_task,
                                                GLOBAL float* RESTRICT projections) {
-    const Share share = take_share(scan, first_task + group_id(0), SLICES, projections);
+    const Share share = take_share(scan, first_task + scattered_group(), SLICES, projections);
     floatv lines[SLICES * SLICE_SIZE / LANES];
     for (int i = 0; i < (count_of(share.rows) == 1 ? 1 : SLICES) * SLICE_SIZE / LANES; ++i) {
         lines[i] = 0.0f;

@@ -1,6 +1,7 @@
 // What the CPU schedules share. The samples of neighbouring rays lie close together, so a few
 // whole-vector loads, the window, and register permutes take the place of a gather.
 
+#include "core/balance.cl"
 #include "project/shadows.cl"
 
 // Tables have this many zeros at each end, so that no sample needs a bounds check.

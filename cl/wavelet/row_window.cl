@@ -1,7 +1,7 @@
 // The input side of rows.cl: reads one row of a tile, extends it past its ends and filters it along
 // z.
 
-#include "prelude/lanes.cl"
+#include "prelude/masks.cl"
 #include "prelude/prefetch.cl"
 #include "wavelet/pass.cl"
 
@@ -60,8 +60,7 @@ DEVICE void find_rows(Arrays arrays, const Pass* pass, int4 corner, int row, Win
 DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv sums[PHASES_Z]) {
     UNROLL
     for (int tap = 0; tap < TAPS_Z; ++tap) {
-        const floatv value =
-            load_first_lanes(window->rows[band][tap] + (offset_t)x * COMPONENTS, count);
+        const floatv value = load_masked(window->rows[band][tap] + (offset_t)x * COMPONENTS, count);
         UNROLL
         for (int phase = 0; phase < PHASES_Z; ++phase) {
             const float weight = FILTER_Z ? window->weights[phase][tap] : 1.0f;
@@ -71,15 +70,18 @@ DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv 
 }
 
 // Mixes the cells `first` to `stop` - 1, which lie inside the row. The last vector overlaps the one
-// before it. Cell 0 lies at position `start`.
-DEVICE void mix_inside(const Window* window, int start, int first, int stop, Mixed mixed) {
+// before it, unless the row `is_short`. Cell 0 lies at position `start`.
+DEVICE void mix_inside(const Window* window, int start, int first, int stop, const bool is_short,
+                       Mixed mixed) {
     for (int next = first; next < stop; next += STEP) {
-        const int cell = min(next, stop - STEP);
+        const int cell = is_short ? first : min(next, stop - STEP);
         floatv sums[PHASES_X][PHASES_Z];
         UNROLL
         for (int part = 0; part < PHASES_X; ++part) {
-            mix_vector(window, SYNTHESIS ? part : 0,
-                       start + cell * SPACING + (SYNTHESIS ? 0 : part * STEP), LANES, sums[part]);
+            const int skipped = SYNTHESIS ? 0 : part * STEP;
+            mix_vector(window, SYNTHESIS ? part : 0, start + cell * SPACING + skipped,
+                       is_short ? ((stop - first) * SPACING - skipped) * COMPONENTS : LANES,
+                       sums[part]);
         }
         UNROLL
         for (int phase_z = 0; phase_z < PHASES_Z; ++phase_z) {
@@ -131,10 +133,13 @@ DEVICE void mix_rows(const Window* window, const Axis* axis, int first_cell, int
     const int start = input_position(axis, PHASES_X, first_cell, 0);
     int first = (max(-start, 0) + SPACING - 1) / SPACING;
     int stop = min(cells, (axis->input_length - start) / SPACING);
-    if (stop - first < STEP) {
+    if (stop - first >= STEP) {
+        mix_inside(window, start, first, stop, false, mixed);
+    } else if (stop > first) {
+        mix_inside(window, start, first, stop, true, mixed);
+    } else {
         first = stop = 0;
     }
-    mix_inside(window, start, first, stop, mixed);
     for (int edge = 0; edge < (cells - (stop - first)) * PHASES_X; ++edge) {
         const int cell = edge / PHASES_X;
         mix_edge(window, axis, start, first, stop, cell < first ? cell : cell + stop - first,

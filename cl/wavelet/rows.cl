@@ -5,7 +5,6 @@
 //
 // Defines: those of pass.cl, LANES, and TILE_X in cells.
 
-#include "prelude/masks.cl"
 #include "wavelet/row_window.cl"
 
 #define ALIGNED __attribute__((aligned(4 * LANES)))

@@ -1,5 +1,6 @@
 #include "core/lane_fft.hpp"
 
+#include "core/fft_factors.hpp"
 #include "runtime/integers.hpp"
 #include "runtime/planning.hpp"
 
@@ -69,7 +70,8 @@ std::size_t LaneFft::memory_bytes() const {
 }
 
 bool prefers_lane_fft(const Context& context, std::size_t length) {
-    return context.tuning("fft").at("VKFFT") == 0 && length <= LaneFft::longest;
+    return context.tuning("fft").at("VKFFT") == 0 && length <= 4 * LaneFft::longest &&
+           largest_prime_factor(length) <= LaneFft::longest;
 }
 
 std::unique_ptr<AxisFft> plan_lane_fft(const Context& context, AxisLayout layout,

@@ -7,7 +7,8 @@
 
 namespace reconcl::detail {
 
-/// Whether the tuning picks the lane transform, and lines of this length suit it whole.
+/// Whether the tuning picks the lane transform, and lines of this length are worth taking whole
+/// for a caller that prunes them or fuses other work with them.
 [[nodiscard]] bool prefers_lane_fft(const Context& context, std::size_t length);
 
 /// The part of a zero-padded transform that need not be done.

@@ -131,12 +131,13 @@ private:
 std::unique_ptr<AxisFft> plan_own_fft(const Context& context, AxisLayout layout) {
     const std::size_t lines = layout.outer * layout.inner;
     const std::size_t side = shorter_side(layout.length);
-    // Under this length the further launches cost more than idle lanes do.
-    const bool idles_lanes = lines <= 4 && layout.length >= 3000 * lines;
+    const bool splits = side * lines >= 8 && layout.length / side <= LaneFft::longest;
+    // Under these lengths the further launches cost more than idle lanes do.
+    const bool idles_lanes = lines <= 4 && layout.length >= (splits ? 1500 : 3000) * lines;
     if (layout.length <= LaneFft::longest && !idles_lanes) {
         return plan_lane_fft(context, layout);
     }
-    if (side * lines >= 8 && layout.length / side <= LaneFft::longest) {
+    if (splits) {
         return std::make_unique<SplitFft>(context, layout);
     }
     return std::make_unique<ChirpFft>(context, layout);

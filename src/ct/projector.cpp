@@ -42,7 +42,7 @@ public:
         const std::size_t tasks =
             schedule.task_rays > 0
                 ? ceil_div(row_blocks * views.count * columns, schedule.task_rays)
-                : row_blocks * share_out(views.count, row_blocks, scan);
+                : row_blocks * share_out(views.count, scan);
         const std::size_t updates = y.size() * std::ranges::max(volume);
         launch(forward_, scan, tasks, updates / tasks, x, y);
     }
@@ -77,10 +77,11 @@ private:
 
     /// Cuts a block of rows into a CPU's tasks, and counts them. Each task copies the voxels that
     /// it needs, so it gets many views, and only part of the columns if cores would else be idle.
-    std::size_t share_out(std::size_t views, std::size_t row_blocks, ScanArgument& scan) const {
+    std::size_t share_out(std::size_t views, ScanArgument& scan) const {
         const std::size_t cores = context.device().compute_units;
+        const std::size_t whole_blocks = std::max<std::size_t>(rows / schedule.task_rows, 1);
         const std::size_t wanted =
-            round_up(ceil_div(views, task_views_), ceil_div(cores, row_blocks));
+            round_up(ceil_div(views, task_views_), ceil_div(cores, whole_blocks));
         const std::size_t task_views = std::max(ceil_div(views, wanted), std::size_t{4});
         const std::size_t batches = ceil_div(views, task_views);
         const std::size_t task_columns = round_up(ceil_div(columns, ceil_div(wanted, batches)), 16);

@@ -116,6 +116,15 @@ TEST(Fft, LongAndLoneLinesAreSplit) {
     }
 }
 
+TEST(Fft, SuitsNarrowerVectors) {
+    if (context().profile() != Profile::cpu) {
+        GTEST_SKIP() << "only the CPU schedule has vectors";
+    }
+    const Context narrow(context().device(), {.tuning = {{"fft", {{"LANES", 4}}}}});
+    EXPECT_LT(fft_error(narrow, {13, 193, 3}, {0, 1, 2}), 2e-6);
+    EXPECT_LT(sampled_error(narrow, {1, 4099, 1}), 1.5e-6);
+}
+
 TEST(Fft, InverseIsTheAdjoint) {
     const auto x = random_complexes(35 * 20, 2);
     const auto y = random_complexes(35 * 20, 3);
