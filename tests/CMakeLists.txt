@@ -26,7 +26,9 @@ function(reconcl_tests folder)
   target_link_libraries(test_${folder} PRIVATE test_support GTest::gmock_main ${arg_LIBRARIES})
   foreach(profile IN LISTS arg_PROFILES)
     add_test(NAME ${folder}.${profile} COMMAND test_${folder})
-    set_tests_properties(${folder}.${profile} PROPERTIES ENVIRONMENT RECONCL_PROFILE=${profile})
+    # PoCL compiles each kernel twice for a binary that is kept. The cache has tests of its own.
+    set_tests_properties(${folder}.${profile} PROPERTIES
+                         ENVIRONMENT "RECONCL_PROFILE=${profile};RECONCL_CACHE_DIR=none")
   endforeach()
 endfunction()
 

@@ -23,7 +23,7 @@ std::string digest(std::string_view bytes) {
 
 std::filesystem::path default_cache_folder() {
     if (const auto folder = environment("RECONCL_CACHE_DIR")) {
-        return *folder;
+        return *folder == "none" ? "" : *folder;
     }
     return user_folder("XDG_CACHE_HOME", ".cache");
 }
