@@ -5,6 +5,7 @@
 #include <reconcl/io/angles.hpp>
 #include <reconcl/io/array_file.hpp>
 #include <reconcl/io/content.hpp>
+#include <reconcl/io/geometry_file.hpp>
 #include <reconcl/io/output_file.hpp>
 #include <reconcl/io/pair_reader.hpp>
 #include <reconcl/io/preview.hpp>

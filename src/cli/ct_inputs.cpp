@@ -1,12 +1,12 @@
 #include "cli/ct_inputs.hpp"
 
-#include "cli/geometry_file.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/names.hpp"
 
 #include <reconcl/ct/center.hpp>
 #include <reconcl/io/angles.hpp>
+#include <reconcl/io/geometry_file.hpp>
 
 namespace reconcl::cli {
 namespace {
@@ -33,7 +33,7 @@ io::ScanOptions scan_options(const Arguments& arguments, const std::vector<doubl
                                       .darks = path("--darks-path")},
                             .listed_angles = listed.size()};
     if (const auto file = arguments.find("--geometry"); file && !arguments.has("--angles")) {
-        options.listed_angles = read_geometry_over(*file, {}).view_count();
+        options.listed_angles = ct::parse_geometry(io::read_text(*file)).view_count();
     }
     if (arguments.has("--angles") || options.listed_angles > 0) {
         options.angles = io::StoredAngles::skip;
@@ -72,15 +72,28 @@ void override_calibration(const Arguments& arguments, io::Scan& files) {
     }
 }
 
-void override_geometry(const Arguments& arguments, io::Scan& files) {
-    ct::Geometry& geometry = files.geometry;
-    if (const auto path = arguments.find("--geometry")) {
-        const ct::Beam own = geometry.beam;
-        geometry = read_geometry_over(*path, geometry);
-        if (!geometry.views.empty() || geometry.beam != own) {
-            files.alignment = {};
-        }
+/// Lengths in another unit than the input's cannot be mixed with its own.
+void override_unit(const Arguments& arguments, io::Scan& files) {
+    const io::LengthUnit given = io::length_unit_named(arguments["--unit"]);
+    if (files.unit != io::LengthUnit::unknown && files.unit != given) {
+        require(arguments.has("--geometry"),
+                "--unit names the unit of a geometry file, and the lengths of {} are in {}",
+                arguments["INPUT"], symbol_of(files.unit));
+        const ct::Detector own = files.geometry.detector;
+        files.geometry = {.detector = {.columns = own.columns, .rows = own.rows}};
+        files.alignment = {};
     }
+    files.unit = given;
+}
+
+void override_geometry(const Arguments& arguments, io::Scan& files) {
+    if (arguments.has("--unit")) {
+        override_unit(arguments, files);
+    }
+    if (const auto path = arguments.find("--geometry")) {
+        io::apply_geometry(files, io::read_text(*path));
+    }
+    ct::Geometry& geometry = files.geometry;
     for (const auto& [flag, value] :
          {std::pair{"--roll", &files.alignment.roll}, {"--tilt", &files.alignment.tilt}}) {
         if (const auto text = arguments.find(flag)) {
@@ -92,14 +105,6 @@ void override_geometry(const Arguments& arguments, io::Scan& files) {
     }
     if (const auto row = arguments.find("--center-row")) {
         geometry.detector.center_row = parse_number("--center-row", *row);
-    }
-    if (const auto unit = arguments.find("--unit")) {
-        const io::LengthUnit given = io::length_unit_named(*unit);
-        require(files.unit == io::LengthUnit::unknown || files.unit == given ||
-                    arguments.has("--geometry"),
-                "--unit names the unit of a geometry file, and the lengths of {} are in {}",
-                arguments["INPUT"], symbol_of(files.unit));
-        files.unit = given;
     }
 }
 

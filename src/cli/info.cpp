@@ -1,6 +1,5 @@
 #include "cli/command.hpp"
 #include "cli/ct_inputs.hpp"
-#include "cli/geometry_file.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/names.hpp"
 
@@ -139,7 +138,7 @@ void save_geometry(const Arguments& arguments, const ct::Geometry& geometry) {
     }
     require(lower_case(path).ends_with(".json"), "--save-geometry: {} must end in .json", path);
     io::OutputFile file(path);
-    file.write(geometry_text(geometry));
+    file.write(io::geometry_text(geometry));
     file.commit();
 }
 

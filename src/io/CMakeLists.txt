@@ -11,7 +11,7 @@ reconcl_library(reconcl_io io RECONCL_BUILDING_IO)
 reconcl_sources(reconcl_io . hdf5 ismrmrd scanners tiff)
 target_link_libraries(reconcl_io PUBLIC reconcl::reconcl
                       PRIVATE fmt::fmt HDF5::HDF5 ISMRMRD::ISMRMRD Nifti2::Nifti2
-                              PNG::PNG Stb::Stb TIFF::TIFF
+                              PNG::PNG Stb::Stb TIFF::TIFF $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
                               Deflate::Deflate)
 set_target_properties(reconcl_io PROPERTIES INSTALL_RPATH "$ORIGIN")
 reconcl_unrestricted(reconcl_io)

@@ -80,6 +80,11 @@ class Nexus(ProgramTest):
         counts = [facts.get(name) for name in ("flats", "end_flats", "darks", "end_darks")]
         self.assertEqual((counts, facts["unit"], facts["warnings"]), ([3, 2, 2, 1], "mm", []))
         self.assertAlmostEqual(facts["angles"]["last"], 177, 12)
+        self.fails(2, "are in mm", "info", "scan.nx", "--unit", "um")
+        (self.folder / "g.json").write_text('{"volume": {"size": [9, 9]}}')
+        for unit, pitch in (("mm", 0.2), ("um", 1)):
+            facts = self.info("scan.nx", "--geometry", "g.json", "--unit", unit)
+            np.testing.assert_allclose(facts["detector"]["pitch"], pitch)
         self.save("flat.npy", np.ones((5, ROWS, COLUMNS)))
         facts = self.info("scan.nx", "--flats", "flat.npy", "--end-darks", "scan.nx")
         self.assertEqual((facts["flats"], facts.get("end_flats"), facts["end_darks"]), (5, None, 3))

@@ -113,6 +113,7 @@ class Outputs(ProgramTest):
         with h5py.File(self.folder / "angles.h5", "w") as file:
             file["theta"] = angles
         self.assertEqual(self.info("angles.txt")["angles"]["last"], angles[-1])
+        self.assertEqual(self.info("angles.h5")["shape"], [30])
         for name in ("angles.npy", "angles.h5", "angles.txt"):
             self.info("scan.npy", *GIVEN, "--angles", name, "--save-geometry", "saved.json")
             saved = json.loads((self.folder / "saved.json").read_text())

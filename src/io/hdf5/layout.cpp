@@ -28,7 +28,7 @@ void add_exchange_parts(const File& file, DatasetPaths& paths) {
     for (const auto& [name, path] : {std::pair{"/data_white", &paths.flats},
                                      {"/data_dark", &paths.darks},
                                      {"/theta", &paths.angles}}) {
-        if (path->empty() && file.has(group + name)) {
+        if (path->empty() && group + name != paths.data && file.has(group + name)) {
             *path = group + name;
         }
     }

@@ -144,7 +144,7 @@ std::string find_angles(const File& file, const Layout& layout) {
                (node.kind == Node::Kind::dangling || element_count(node.shape) > 1);
     });
     // A motor's measured positions come before those that it was sent to.
-    const std::size_t frames = file.shape(layout.paths.data).front();
+    const std::size_t frames = as_stack(file.shape(layout.paths.data)).frames;
     for (const bool demanded : {false, true}) {
         if (found.empty()) {
             found = nearest(layout, [&](const Node& node) {

@@ -126,9 +126,11 @@ Content hdf5_content(const Path& path) {
     if (holds_ismrmrd(path)) {
         return Content::acquisition;
     }
-    const hdf5::Layout layout = find_layout(File(path), {});
+    const File file(path);
+    const hdf5::Layout layout = find_layout(file, {.angles = StoredAngles::skip});
+    const std::size_t rank = file.shape(layout.paths.data).size();
     const bool bare = layout.paths == DatasetPaths{layout.paths.data} && layout.nexus_tree.empty();
-    return bare ? Content::array : Content::scan;
+    return bare || rank < 2 || rank > 3 ? Content::array : Content::scan;
 }
 
 std::unique_ptr<StackReader> open_hdf5_calibration(const Path& path, Calibration which) {

@@ -1,11 +1,12 @@
-#include "cli/geometry_file.hpp"
-
-#include <reconcl/io/output_file.hpp>
+#include <reconcl/io/geometry_file.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace reconcl::cli {
+#include <algorithm>
+#include <cmath>
+
+namespace reconcl::io {
 namespace {
 
 template <class Value> void fill(Value& own, const Value& other) {
@@ -37,10 +38,7 @@ std::string views_text(const std::vector<ct::ViewVectors>& views) {
     return fmt::format("[\n{}\n  ]", fmt::join(lines, ",\n"));
 }
 
-} // namespace
-
-ct::Geometry read_geometry_over(const std::filesystem::path& path, const ct::Geometry& base) {
-    const std::string text = io::read_text(path);
+ct::Geometry laid_over(std::string_view text, const ct::Geometry& base) {
     ct::Geometry geometry = ct::parse_geometry(text);
     ct::Detector& detector = geometry.detector;
     if (detector.columns == 0) {
@@ -71,13 +69,24 @@ ct::Geometry read_geometry_over(const std::filesystem::path& path, const ct::Geo
     return geometry;
 }
 
+} // namespace
+
+void apply_geometry(Scan& scan, std::string_view json) {
+    const ct::Beam own = scan.geometry.beam;
+    scan.geometry = laid_over(json, scan.geometry);
+    if (!scan.geometry.views.empty() || scan.geometry.beam != own) {
+        scan.alignment = {};
+    }
+}
+
 std::string geometry_text(const ct::Geometry& geometry) {
-    const ct::Detector& detector = geometry.detector;
-    const bool on_circle = geometry.views.empty();
-    std::string text = fmt::format("{{\n  \"beam\": \"{}\",\n", to_string(geometry.beam));
-    if (geometry.source_to_axis != 0) {
+    const ct::Geometry full = ct::with_defaults(geometry);
+    const ct::Detector& detector = full.detector;
+    const bool on_circle = full.views.empty();
+    std::string text = fmt::format("{{\n  \"beam\": \"{}\",\n", to_string(full.beam));
+    if (full.source_to_axis != 0) {
         text += fmt::format("  \"source_to_axis\": {},\n  \"source_to_detector\": {},\n",
-                            geometry.source_to_axis, geometry.source_to_detector);
+                            full.source_to_axis, full.source_to_detector);
     }
     text += fmt::format(
         R"(  "detector": {{"size": [{}, {}], {}"center": [{}, {}]{}}},)", detector.columns,
@@ -85,13 +94,12 @@ std::string geometry_text(const ct::Geometry& geometry) {
         on_circle ? fmt::format(R"("pitch": [{}], )", fmt::join(detector.pitch, ", ")) : "",
         *detector.center_column, *detector.center_row,
         detector.curved ? R"(, "curved": true)" : "");
-    text +=
-        fmt::format("\n  \"volume\": {{\"size\": [{}], \"voxel\": [{}]}},\n",
-                    fmt::join(geometry.volume.size, ", "), fmt::join(geometry.volume.voxel, ", "));
+    text += fmt::format("\n  \"volume\": {{\"size\": [{}], \"voxel\": [{}]}},\n",
+                        fmt::join(full.volume.size, ", "), fmt::join(full.volume.voxel, ", "));
     return text +
-           (on_circle ? "  \"angles\": " + angles_text(geometry.angles)
-                      : "  \"views\": " + views_text(geometry.views)) +
+           (on_circle ? "  \"angles\": " + angles_text(full.angles)
+                      : "  \"views\": " + views_text(full.views)) +
            "\n}\n";
 }
 
-} // namespace reconcl::cli
+} // namespace reconcl::io
