@@ -1,4 +1,4 @@
-// A CPU takes a three-dimensional volume in bricks that fit its cache. A brick is (y, x, z), so
+// A CPU takes the volume of an upright scan in bricks that fit its cache. A brick is (y, x, z), so
 // that pillars along z are contiguous, and has a border. The forward projection finds zeros there,
 // and the transpose drops what lands there, so that both can walk the same rays with no bounds
 // checks.

@@ -18,7 +18,7 @@ namespace reconcl::ct {
 /// magnification along the columns and rows, and s the secant of a ray on the detector. With these
 /// weights `forward`, the exact transpose, approximates line integrals.
 ///
-/// The back-projection is fast, and smooth at any voxel size. `forward` is much slower, and shows
+/// The back-projection is fast, and smooth at any voxel size. `forward` is slower, and shows
 /// moire where voxels are larger than pixels.
 class RECONCL_API PixelDrivenProjector final : public LinearOperator<float> {
 public:
