@@ -1,4 +1,4 @@
-"""Exact projections of Gaussian blobs, set up in the laboratory: the object turns, not the source."""
+"""Exact projections of Gaussian blobs in the laboratory, where the object turns."""
 
 import numpy as np
 

@@ -72,7 +72,7 @@ class ScannerTest(ProgramTest):
 
 class Nikon(ScannerTest):
     def save_scan(self, moved=None, **changes):
-        """In the frame of the Core Imaging Library: z is up, and pixel (0, 0) is at the top right."""
+        """In the frame of CIL: z is up, and pixel (0, 0) is at the top right."""
         moved = np.arange(VIEWS) * 4.0 if moved is None else moved
         given = NIKON | changes
         pixels = phantom.panel(-phantom.grid(COLUMNS, 1), 200, -phantom.grid(ROWS, 1))
