@@ -76,6 +76,8 @@ reconcl_tests(mri_calibration PROFILES cpu gpu)
 
 reconcl_tests(ct_iterative PROFILES cpu gpu)
 
+reconcl_tests(ct_corrections PROFILES cpu gpu)
+
 if(RECONCL_BUILD_IO)
   reconcl_tests(ct_divergent PROFILES cpu gpu LIBRARIES reconcl::io)
 endif()

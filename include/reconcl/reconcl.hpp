@@ -12,6 +12,7 @@
 #include <reconcl/ct/projector.hpp>
 #include <reconcl/ct/reconstruct.hpp>
 #include <reconcl/ct/streaming.hpp>
+#include <reconcl/ct/sweep.hpp>
 #include <reconcl/diagnostics.hpp>
 #include <reconcl/error.hpp>
 #include <reconcl/fft.hpp>

@@ -149,7 +149,7 @@ reconcl_status reconcl_ct_reconstruct(reconcl_context context, const char* geome
         MemoryWriter writer(voxels);
         const auto done = ct::reconstruct(session.context(), scan, scanner, writer, settings);
         write_struct("the report",
-                     {.center_column = done.geometry.detector.center_column.value_or(0),
+                     {.center_column = done.center,
                       .missing_degrees = done.coverage.missing_degrees,
                       .repaired_pixels = done.repaired_pixels,
                       .iterations = done.iterations_done},

@@ -61,6 +61,7 @@ Command tune_command();
 Command bench_command();
 Command demo_command();
 Command ct_recon_command();
+Command ct_sweep_command();
 Command ct_project_command();
 Command ct_backproject_command();
 Command mri_recon_command();

@@ -1,19 +1,17 @@
-// The options of `ct recon` that correct the projections.
+// The options that correct the projections of a CT scan.
 #pragma once
 
-#include "cli/ct_inputs.hpp"
+#include "cli/job.hpp"
 
-#include <reconcl/ct/reconstruct.hpp>
+#include <reconcl/ct/correction.hpp>
 
 namespace reconcl::cli {
 
 /// A command's own options, then those of the corrections.
 [[nodiscard]] std::vector<Option> with_correction_options(std::vector<Option> options);
 
-[[nodiscard]] ct::Corrections gather_corrections(const Arguments& arguments,
-                                                 const CtInputs& inputs);
+[[nodiscard]] ct::Corrections gather_corrections(const Arguments& arguments);
 
-void record_corrections(Job& job, const ct::ReconstructOptions& options,
-                        const ct::ReconstructReport& report);
+void record_corrections(Job& job, const ct::Corrections& corrections, std::size_t repaired_pixels);
 
 } // namespace reconcl::cli

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/ct_corrections.hpp"
+#include "cli/ct_fbp.hpp"
 #include "cli/ct_inputs.hpp"
 #include "cli/ct_iterative.hpp"
 #include "cli/job.hpp"
@@ -14,17 +15,11 @@ namespace {
 ct::ReconstructOptions gather_options(const Arguments& arguments, const CtInputs& inputs) {
     const ct::Geometry& geometry = inputs.geometry;
     ct::ReconstructOptions options;
-    options.corrections = gather_corrections(arguments, inputs);
+    options.corrections = gather_corrections(arguments);
     const ct::Volume volume = ct::output_volume(geometry, options);
     options.method = ct::method_named(arguments.find("--method").value_or("fbp"));
     options.iterative = gather_iterative_options(arguments, options.method, geometry.view_count());
-    options.fbp.filter = ct::filter_named(arguments.find("--filter").value_or("ramp"));
-    options.fbp.interpolation =
-        ct::interpolation_named(arguments.find("--interpolation").value_or("linear"));
-    if (const auto text = arguments.find("--roi")) {
-        const auto [columns, rows] = parse_region("--roi", *text, volume.size[0], volume.size[1]);
-        options.fbp.region = {columns, rows};
-    }
+    options.fbp = gather_fbp_options(arguments, volume);
     if (const auto text = arguments.find("--slices")) {
         options.slices = parse_range("--slices", *text, volume.size[2]);
     }
@@ -45,7 +40,7 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
         job.record("scanned_radius", report.coverage.radius);
         job.record("offset_detector", report.coverage.offset_detector);
     }
-    job.record("center", *geometry.detector.center_column);
+    job.record("center", report.center);
     job.record("views", geometry.view_count());
     job.record("voxel", std::vector(geometry.volume.voxel.begin(), geometry.volume.voxel.end()));
     job.record("beam", std::string(to_string(geometry.beam)));
@@ -60,7 +55,7 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
             "the scan is missing {:.1f} of the {:.4g} degrees that it needs{}", missing, needed,
             missing > needed - 7 ? ": are its angles in radians?" : ", so edges will smear"));
     }
-    record_corrections(job, options, report);
+    record_corrections(job, options.corrections, report.repaired_pixels);
 }
 
 const Workers& open_workers(Job& job, const ct::Geometry& geometry,
@@ -108,22 +103,20 @@ void run(const Arguments& arguments) {
 } // namespace
 
 Command ct_recon_command() {
-    return {.group = "ct",
-            .name = "recon",
-            .summary = "Reconstruct slices from projections",
-            .options = with_job_options(with_ct_input_options(with_correction_options({
-                {"OUTPUT", "FILE", "The volume (z, y, x); the extension chooses the format", true},
-                {"--slices", "FIRST:STOP", "Only these slices"},
-                {"--roi", "X0:X1,Y0:Y1", "Only these voxels of each slice"},
-                {"--method", "NAME", "fbp (default), fourier, sirt, os-sart, cgls or tv"},
-                {"--iterations", "N", "By default sirt 200, os-sart 200/subsets, cgls 20, tv 300"},
-                {"--subsets", "N", "Of os-sart, up to one for each view (views/16, at least 8)"},
-                {"--lambda", "L", "The strength of tv: about the data's relative noise (0.01)"},
-                {"--non-negative", "", "Keep sirt and os-sart from going below zero"},
-                {"--filter", "NAME", "ramp (default), shepp-logan, cosine, hamming or hann"},
-                {"--interpolation", "NAME", "linear (default) or nearest"},
-            }))),
-            .run = run};
+    return {
+        .group = "ct",
+        .name = "recon",
+        .summary = "Reconstruct slices from projections",
+        .options = with_job_options(with_ct_input_options(with_correction_options(with_fbp_options({
+            {"OUTPUT", "FILE", "The volume (z, y, x); the extension chooses the format", true},
+            {"--slices", "FIRST:STOP", "Only these slices"},
+            {"--method", "NAME", "fbp (default), fourier, sirt, os-sart, cgls or tv"},
+            {"--iterations", "N", "By default sirt 200, os-sart 200/subsets, cgls 20, tv 300"},
+            {"--subsets", "N", "Of os-sart, up to one for each view (views/16, at least 8)"},
+            {"--lambda", "L", "The strength of tv: about the data's relative noise (0.01)"},
+            {"--non-negative", "", "Keep sirt and os-sart from going below zero"},
+        })))),
+        .run = run};
 }
 
 } // namespace reconcl::cli

@@ -1,6 +1,7 @@
 #include "cli/job.hpp"
 
 #include "cli/device_choice.hpp"
+#include "cli/picture_file.hpp"
 #include "cli/storage.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
@@ -167,6 +168,13 @@ void Job::write_output(const Shape& shape, std::span<const Complex> samples) {
     StackWriter& output = create_output({shape, io::SampleKind::complex});
     output.write({0, output_->frames()},
                  {reinterpret_cast<const float*>(samples.data()), 2 * samples.size()});
+}
+
+void Job::write_picture(std::span<const float> image, std::size_t rows, std::size_t columns) {
+    const auto timer = time("write");
+    output_ = std::make_shared<Output>(std::make_unique<PictureFile>(arguments_["OUTPUT"], columns),
+                                       io::ArrayInfo{.shape = {rows, columns}}, std::nullopt);
+    output_->write({0, 1}, image);
 }
 
 void Job::record(const std::string& name, ReportValue value) { values_[name] = std::move(value); }

@@ -50,6 +50,8 @@ public:
                                              std::optional<Picture> shown = {});
     void write_output(const Shape& shape, std::span<const float> samples);
     void write_output(const Shape& shape, std::span<const Complex> samples);
+    /// Makes OUTPUT a PNG of one image.
+    void write_picture(std::span<const float> image, std::size_t rows, std::size_t columns);
 
     void record(const std::string& name, ReportValue value);
     void record(const StageTimes& times);

@@ -19,6 +19,7 @@ std::vector<Command> commands() {
         bench_command(),
         demo_command(),
         ct_recon_command(),
+        ct_sweep_command(),
         ct_project_command(),
         ct_backproject_command(),
         mri_recon_command(),

@@ -4,6 +4,7 @@
 #include "ct/fan_axis.hpp"
 #include "ct/opposing_views.hpp"
 #include "ct/scan_block.hpp"
+#include "ct/scan_checks.hpp"
 #include "runtime/fail.hpp"
 
 #include <algorithm>
@@ -40,7 +41,9 @@ std::vector<Band> read_bands(const Context& context, const Scan& scan,
             const auto some =
                 std::span(runs).subspan(done, std::min(shape.frames, runs.size() - done));
             block.read(some, {first, first + rows});
-            const auto samples = context.download(block.line_integrals(corrector));
+            const RawFrames frames = block.upload();
+            frames.take_logarithm(corrector);
+            const auto samples = context.download(frames.samples);
             auto sample = samples.begin();
             for (const Range view : some) {
                 RowProfile& mean = bands[band][view.first] = RowProfile(width);

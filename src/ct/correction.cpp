@@ -38,11 +38,23 @@ std::size_t Corrector::memory_bytes(StackShape largest) {
 
 void Corrector::correct(View<float> block, StackShape shape, View<const float> flat,
                         View<const float> dark) {
+    correct(block, shape, {.flat = flat, .dark = dark});
+}
+
+void Corrector::correct(View<float> block, StackShape shape, const FlatField& field) {
     const std::size_t lines = state_->checked_lines(block, shape);
-    require_size("correction: the flat", flat.size(), shape.rows * shape.columns);
-    require_size("correction: the dark", dark.size(), shape.rows * shape.columns);
+    const std::size_t frame = shape.rows * shape.columns;
+    const bool drifts = !field.end_flat.empty() || !field.end_dark.empty();
+    require_size("correction: the flat", field.flat.size(), frame);
+    require_size("correction: the dark", field.dark.size(), frame);
+    if (drifts) {
+        require_size("correction: the end flat", field.end_flat.size(), frame);
+        require_size("correction: the end dark", field.end_dark.size(), frame);
+        require_size("correction: the places", field.places.size(), shape.frames);
+    }
     state_->take_logarithm(state_->schedule.grid(lines), block, to_int(shape.rows),
-                           to_int(shape.columns), flat, dark);
+                           to_int(shape.columns), field.flat, field.dark, drifts ? 1 : 0,
+                           field.end_flat, field.end_dark, field.places);
     repair(block, shape);
 }
 

@@ -41,7 +41,8 @@ public:
 
     [[nodiscard]] std::vector<SlabSize> sizes(std::size_t contexts) const override {
         const std::size_t multiple = method_->slab_multiple();
-        const bool in_batches = !is_planar(geometry_) && method_->takes_batches();
+        const bool shares_rows = !is_planar(geometry_) || scan_.plan().paganin;
+        const bool in_batches = shares_rows && method_->takes_batches();
         std::vector<SlabSize> sizes;
         for (std::size_t most = round_up(best_thickness(), multiple); most > 0;
              most = most > multiple ? std::max(most * 3 / 4 / multiple, std::size_t{1}) * multiple
@@ -53,10 +54,11 @@ public:
             if (!sizes.empty() && sizes.back().slices == slices) {
                 continue;
             }
+            if (is_planar(geometry_) || !in_batches) {
+                sizes.push_back({slices, most_views});
+            }
             if (in_batches) {
                 sizes.insert(sizes.end(), {{slices, 64}, {slices, 32}, {slices, 16}});
-            } else {
-                sizes.push_back({slices, most_views});
             }
         }
         if (in_batches) {

@@ -1,5 +1,8 @@
 #include "ct/prepared_scan.hpp"
 
+#include "ct/scan_checks.hpp"
+#include "ct/vectors.hpp"
+
 #include <reconcl/ct/center.hpp>
 
 #include <algorithm>
@@ -8,62 +11,114 @@
 namespace reconcl::ct {
 namespace {
 
-constexpr std::size_t halo = 1; // A dead row is repaired from the next ones.
+/// A position among pixels, in those that `count` of them make.
+double binned_position(double position, std::size_t count) {
+    return (position - middle(count)) / static_cast<double>(count);
+}
 
-StackShape with_halo(const PreparedScan& scan, StackShape wanted) {
-    wanted.rows = std::min(wanted.rows + 2 * halo, scan.geometry().detector.rows);
-    return wanted;
+ScanBlockOptions block_options(const CorrectionPlan& plan) {
+    return {plan.outlier_threshold, plan.ring_width.has_value()};
 }
 
 } // namespace
 
-Geometry corrected_geometry(const Geometry& geometry, const Corrections& /*corrections*/) {
-    return with_defaults(geometry);
+Geometry corrected_geometry(const Geometry& geometry, const Corrections& corrections) {
+    Geometry binned = with_defaults(geometry);
+    const Binning binning = CorrectionPlan(corrections, binned).binning;
+    const auto across = static_cast<double>(binning.columns);
+    const auto down = static_cast<double>(binning.rows);
+    Detector& detector = binned.detector;
+    detector.columns /= binning.columns;
+    detector.rows /= binning.rows;
+    detector.pitch = {across * detector.pitch[0], down * detector.pitch[1]};
+    detector.center_column = binned_position(*detector.center_column, binning.columns);
+    detector.center_row = binned_position(*detector.center_row, binning.rows);
+    for (ViewVectors& view : binned.views) {
+        view.column = across * view.column;
+        view.row = down * view.row;
+    }
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        std::size_t& size = binned.volume.size[axis];
+        const std::size_t factor = std::min(axis < 2 ? binning.columns : binning.rows, size);
+        size /= factor;
+        binned.volume.voxel[axis] *= static_cast<double>(factor);
+    }
+    return binned;
 }
 
 PreparedScan::PreparedScan(const Context& /*context*/, const Scan& scan, const Geometry& geometry,
                            const ReconstructOptions& options)
-    : scan_(scan), geometry_(corrected_geometry(geometry, options.corrections)) {
+    : scan_(scan), raw_geometry_(with_defaults(geometry)),
+      plan_(options.corrections, raw_geometry_),
+      geometry_(corrected_geometry(geometry, options.corrections)) {
     check_scan(scan, geometry);
     check_some_pixel_lives(scan);
 }
 
+PreparedScan PreparedScan::without_ring_removal() const {
+    PreparedScan plain = *this;
+    plain.plan_.ring_width.reset();
+    return plain;
+}
+
 double PreparedScan::find_center(const Context& context) const {
-    return ct::find_center(context, scan_, geometry_);
+    return binned_position(ct::find_center(context, scan_, raw_geometry_), plan_.binning.columns);
+}
+
+double PreparedScan::raw_column(double column) const {
+    return column * static_cast<double>(plan_.binning.columns) + middle(plan_.binning.columns);
 }
 
 Range PreparedScan::rows_to_read(Range wanted) const {
-    return {wanted.first - std::min(wanted.first, halo),
-            std::min(wanted.stop + halo, geometry_.detector.rows)};
+    const Range rows = plan_.with_halo(wanted);
+    return {rows.first * plan_.binning.rows, rows.stop * plan_.binning.rows};
 }
 
 ScanFeed::ScanFeed(const Context& context, const PreparedScan& scan, StackShape largest,
                    std::size_t buffers)
-    : scan_(scan), corrector_(context, with_halo(scan, largest)), rows_(buffers) {
+    : scan_(scan), chain_(context, scan.plan(), largest) {
     for (std::size_t i = 0; i < buffers; ++i) {
-        blocks_.emplace_back(context, scan.scan(), with_halo(scan, largest));
+        buffers_.push_back({.block = {context, scan.scan(), scan.plan().raw_shape(largest),
+                                      block_options(scan.plan())}});
     }
 }
 
-MemoryNeed ScanFeed::memory_need(const Context& /*context*/, const PreparedScan& scan,
+MemoryNeed ScanFeed::memory_need(const Context& context, const PreparedScan& scan,
                                  StackShape largest, std::size_t buffers) {
-    const StackShape shape = with_halo(scan, largest);
-    const std::size_t block = ScanBlock::memory_bytes(shape);
-    return {buffers * block, Corrector::memory_bytes(shape), block};
+    const CorrectionPlan& plan = scan.plan();
+    const std::size_t block =
+        ScanBlock::memory_bytes(scan.scan(), plan.raw_shape(largest), block_options(plan));
+    const std::size_t chain = CorrectionChain::memory_bytes(context, plan, largest);
+    return {buffers * block, chain, std::max(block, chain)};
 }
 
 void ScanFeed::read(std::size_t buffer, Range views, Range wanted) {
-    rows_[buffer] = scan_.rows_to_read(wanted);
-    blocks_[buffer].read(std::array{views}, rows_[buffer]);
+    Buffer& into = buffers_[buffer];
+    const Range rows = scan_.rows_to_read(wanted);
+    into.views = views;
+    into.wanted = wanted;
+    into.has_arcs = scan_.plan().ring_width && rows != averaged_rows_;
+    if (into.has_arcs) {
+        into.block.read_with_arcs(views, rows);
+        averaged_rows_ = rows;
+    } else {
+        into.block.read(std::array{views}, rows);
+    }
 }
 
 LineIntegrals ScanFeed::line_integrals(std::size_t buffer) {
-    latest_rows_ = rows_[buffer];
-    return {blocks_[buffer].line_integrals(corrector_), latest_rows_};
+    auto& [block, views, wanted, has_arcs] = buffers_[buffer];
+    if (has_arcs) {
+        chain_.find_rings(block.upload_arcs());
+    }
+    latest_rows_ = scan_.plan().with_halo(wanted);
+    return {chain_.run(block.upload(), views,
+                       {wanted.first - latest_rows_.first, wanted.stop - latest_rows_.first}),
+            latest_rows_};
 }
 
 std::size_t ScanFeed::repaired_pixels(Range rows) const {
-    return corrector_.repaired_pixels(
+    return chain_.repaired_pixels(
         {rows.first - latest_rows_.first, rows.stop - latest_rows_.first});
 }
 

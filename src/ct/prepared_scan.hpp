@@ -2,7 +2,7 @@
 // geometry, unless a comment says otherwise.
 #pragma once
 
-#include "ct/scan_block.hpp"
+#include "ct/corrections/chain.hpp"
 
 #include <reconcl/ct/reconstruct.hpp>
 
@@ -23,14 +23,24 @@ public:
     [[nodiscard]] const Scan& scan() const { return scan_; }
     [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
+    [[nodiscard]] const CorrectionPlan& plan() const { return plan_; }
+
+    /// For a look at a few views, which finding the rings would far outweigh.
+    [[nodiscard]] PreparedScan without_ring_removal() const;
+
     /// The axis, as a column of geometry().
     [[nodiscard]] double find_center(const Context& context) const;
+
+    /// A column of geometry() as one of the scan's own files.
+    [[nodiscard]] double raw_column(double column) const;
 
     /// The rows of the scan's own files that `wanted` are made from.
     [[nodiscard]] Range rows_to_read(Range wanted) const;
 
 private:
     Scan scan_;
+    Geometry raw_geometry_;
+    CorrectionPlan plan_;
     Geometry geometry_;
 };
 
@@ -47,7 +57,7 @@ struct LineIntegrals {
 };
 
 /// Brings blocks of a scan to one device. While it corrects the block in one buffer, another
-/// thread may read into another.
+/// thread may read into another. Blocks are corrected in the order in which they were read.
 class ScanFeed {
 public:
     /// `largest` bounds the views and the wanted rows of a block. `scan` must outlive the feed.
@@ -68,10 +78,17 @@ public:
     [[nodiscard]] std::size_t repaired_pixels(Range rows) const;
 
 private:
+    struct Buffer {
+        ScanBlock block;
+        Range views;
+        Range wanted;
+        bool has_arcs = false;
+    };
+
     const PreparedScan& scan_;
-    Corrector corrector_;
-    std::vector<ScanBlock> blocks_;
-    std::vector<Range> rows_; ///< Of each block.
+    CorrectionChain chain_;
+    std::vector<Buffer> buffers_;
+    Range averaged_rows_; ///< Those whose arcs were last read, into any buffer.
     Range latest_rows_;
 };
 

@@ -2,7 +2,7 @@
 // transpose the sum of those of batches of views.
 #include <reconcl/ct/projector.hpp>
 
-#include "ct/scan_block.hpp"
+#include "ct/scan_checks.hpp"
 #include "runtime/integers.hpp"
 
 #include <reconcl/vector_algebra.hpp>

@@ -94,6 +94,7 @@ ReconstructReport reconstruct(const Workers& workers, const Scan& scan, const Ge
         const double found = leads(workers.team) ? prepared.find_center(context) : 0;
         report.geometry.detector.center_column = exchange(workers.team, found).front();
     }
+    report.center = prepared.raw_column(*report.geometry.detector.center_column);
     std::optional<ScopedTimer> planning(std::in_place, report.seconds["plan"]);
     const auto job = is_iterative(options.method)
                          ? make_iterative_job(context, prepared, options, report)

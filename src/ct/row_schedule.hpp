@@ -9,8 +9,9 @@ namespace reconcl::ct {
 /// The host side of cl/ct/rows.cl.
 class RowSchedule {
 public:
-    RowSchedule(const Context& context, std::string_view file, Defines defines = {})
-        : RowSchedule(context, file, std::move(defines), context.tuning("ct_rows")) {}
+    RowSchedule(const Context& context, std::string_view file, Defines defines = {},
+                std::string_view family = "ct_rows")
+        : RowSchedule(context, file, std::move(defines), context.tuning(family)) {}
 
     [[nodiscard]] Kernel kernel(std::string_view name) const { return program_.kernel(name); }
     [[nodiscard]] Grid grid(std::size_t rows) const { return {{rows * group_}, {group_}}; }

@@ -1,151 +1,193 @@
 #include "ct/scan_block.hpp"
 
-#include "runtime/fail.hpp"
+#include "ct/corrections/arcs.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 
 namespace reconcl::ct {
 namespace {
 
-bool holds_counts(const Scan& scan) { return scan.flats != nullptr || scan.white.has_value(); }
-
-void check_frames(std::string_view name, const StackReader* frames, StackShape projections) {
-    if (frames == nullptr) {
-        return;
-    }
-    const StackShape shape = frames->stack_shape();
-    if (shape.frames == 0 || shape.rows != projections.rows ||
-        shape.columns != projections.columns) {
-        fail(ErrorCode::invalid_input, "the {} are {}, which does not fit projections of {}", name,
-             to_string(shape), to_string(projections));
-    }
+std::size_t calibration_frames(const Scan& scan) {
+    return !holds_counts(scan) ? 0 : drifts(scan) ? RawFrames::most_calibrations : 2;
 }
 
-/// The mean of all frames, or `level` if there are none.
-void read_mean(StackReader* frames, double level, Range rows, std::span<float> mean) {
-    std::vector<double> sums(mean.size(), frames != nullptr ? 0 : level);
-    const std::size_t count = frames != nullptr ? frames->stack_shape().frames : 1;
-    for (std::size_t frame = 0; frames != nullptr && frame < count; ++frame) {
-        frames->read({frame, frame + 1}, rows, mean);
-        std::ranges::transform(sums, mean, sums.begin(), std::plus());
-    }
-    std::ranges::transform(sums, mean.begin(), [&](double sum) {
-        return static_cast<float>(sum / static_cast<double>(count));
-    });
+Arcs arcs_of(const Scan& scan) { return {scan.projections->stack_shape().frames}; }
+
+/// Of the middle of some views: 0 at the scan's first view, and 1 at its last.
+float place_of(Range views, const Scan& scan) {
+    const std::size_t last = scan.projections->stack_shape().frames - 1;
+    return last == 0
+               ? 0.5F
+               : static_cast<float>(views.first + views.stop - 1) / static_cast<float>(2 * last);
 }
 
-/// Flats that are blank, or were swapped with the darks, would give a volume of zeros.
-void check_open_beam(const Scan& scan, StackShape shape) {
-    // The first row nearly always settles it.
-    for (const std::size_t rows : {std::size_t{1}, shape.rows}) {
-        std::vector<float> flat(rows * shape.columns);
-        std::vector<float> dark(flat.size());
-        read_mean(scan.flats, scan.white.value_or(0), {0, rows}, flat);
-        read_mean(scan.darks, 0, {0, rows}, dark);
-        if (!std::ranges::equal(flat, dark, std::not_fn(std::greater()))) {
-            return;
-        }
+struct Extremes {
+    float lowest = std::numeric_limits<float>::max();
+    float second = std::numeric_limits<float>::lowest();
+    float highest = std::numeric_limits<float>::lowest();
+
+    void add(float sample) {
+        lowest = std::min(lowest, sample);
+        second = std::max(second, std::min(highest, sample));
+        highest = std::max(highest, sample);
     }
-    fail(ErrorCode::invalid_input,
-         "no pixel of the open beam is brighter than the dark level: check that the flats or white "
-         "level and the darks are not blank or swapped");
-}
+
+    [[nodiscard]] bool has_outlier(double threshold) const {
+        return highest - second > threshold * std::abs(second) + 2 * (second - lowest);
+    }
+};
 
 } // namespace
 
-void check_scan(const Scan& scan, const Geometry& geometry) {
-    require(scan.projections != nullptr, "the scan has no projections");
-    const StackShape shape = scan.projections->stack_shape();
-    if (shape.rows != geometry.detector.rows || shape.columns != geometry.detector.columns) {
-        fail(ErrorCode::invalid_input,
-             "detector.size is {} columns by {} rows, but the projections have {} by {}",
-             geometry.detector.columns, geometry.detector.rows, shape.columns, shape.rows);
-    }
-    if (shape.frames != geometry.view_count()) {
-        fail(ErrorCode::invalid_input, "there are {} {}, but the projections ({}) have {} views",
-             geometry.view_count(), geometry.views.empty() ? "angles" : "entries in views",
-             to_string(shape), shape.frames);
-    }
-    check_frames("flats", scan.flats, shape);
-    check_frames("darks", scan.darks, shape);
-    require(scan.flats == nullptr || !scan.white, "give either flats or a white level, not both");
-    require(!scan.white || (*scan.white > 0 && std::isfinite(*scan.white)),
-            "the white level must be positive");
-    if (!holds_counts(scan) && (scan.darks != nullptr || scan.projections->holds_integers())) {
-        fail(ErrorCode::invalid_input,
-             "the projections {}, so they are raw counts: give flats (--flats) or a white level "
-             "(--white)",
-             scan.darks != nullptr ? "come with darks" : "are integers");
-    }
-    if (holds_counts(scan)) {
-        check_open_beam(scan, shape);
-    }
+Scan at_its_end(const Scan& scan) {
+    return {.projections = scan.projections,
+            .flats = scan.end_flats != nullptr ? scan.end_flats : scan.flats,
+            .darks = scan.end_darks != nullptr ? scan.end_darks : scan.darks,
+            .white = scan.white};
 }
 
-void check_some_pixel_lives(const Scan& scan) {
-    const StackShape shape = scan.projections->stack_shape();
-    const auto lives = [&](float sample, float dark) {
-        return std::isfinite(sample) && (!holds_counts(scan) || sample > dark);
-    };
-    // The first row of the first view nearly always settles it.
-    for (const auto& [views, rows] :
-         {std::array<std::size_t, 2>{1, 1}, std::array{shape.frames, shape.rows}}) {
-        std::vector<float> frame(rows * shape.columns);
-        std::vector<float> dark(frame.size());
-        read_mean(scan.darks, 0, {0, rows}, dark);
-        for (std::size_t view = 0; view < views; ++view) {
-            scan.projections->read({view, view + 1}, {0, rows}, frame);
-            if (!std::ranges::equal(frame, dark, std::not_fn(lives))) {
-                return;
-            }
+void read_mean(StackReader* frames, double level, Range rows, std::span<float> mean,
+               std::optional<double> outlier_threshold) {
+    if (frames == nullptr) {
+        std::ranges::fill(mean, static_cast<float>(level));
+        return;
+    }
+    const std::size_t count = frames->stack_shape().frames;
+    std::vector<double> sums(mean.size());
+    std::vector<Extremes> extremes(outlier_threshold && count > 2 ? mean.size() : 0);
+    for (std::size_t frame = 0; frame < count; ++frame) {
+        frames->read({frame, frame + 1}, rows, mean);
+        std::ranges::transform(sums, mean, sums.begin(), std::plus());
+        for (std::size_t i = 0; i < extremes.size(); ++i) {
+            extremes[i].add(mean[i]);
         }
     }
-    fail(ErrorCode::invalid_input, "every pixel of the projections is {}",
-         holds_counts(scan) ? "at or below the dark level, or not finite: check that they are raw "
-                              "counts, and that the darks belong to them"
-                            : "NaN or infinite");
+    for (std::size_t i = 0; i < mean.size(); ++i) {
+        const bool drop = !extremes.empty() && extremes[i].has_outlier(*outlier_threshold);
+        mean[i] = static_cast<float>((sums[i] - (drop ? extremes[i].highest : 0)) /
+                                     static_cast<double>(drop ? count - 1 : count));
+    }
 }
 
-ScanBlock::ScanBlock(const Context& context, const Scan& scan, StackShape largest)
-    : context_(context), scan_(scan), shape_(largest),
-      samples_(context.allocate_staged<float>(largest.frames * largest.rows * largest.columns)),
-      calibration_(context.allocate_staged<float>(2 * largest.rows * largest.columns)) {}
+FlatField RawFrames::flat_field() const {
+    const std::size_t size = shape.rows * shape.columns;
+    const auto frame = [&](std::size_t index) {
+        return index * size < calibration.size() ? calibration.subview(index * size, size)
+                                                 : View<const float>();
+    };
+    return {frame(0), frame(1), frame(2), frame(3), places};
+}
 
-std::size_t ScanBlock::memory_bytes(StackShape largest) {
-    return (largest.frames + 2) * largest.rows * largest.columns * sizeof(float);
+void RawFrames::take_logarithm(Corrector& corrector) const {
+    if (holds_counts()) {
+        corrector.correct(samples, shape, flat_field());
+    } else {
+        corrector.repair(samples, shape);
+    }
+}
+
+ScanBlock::ScanBlock(const Context& context, const Scan& scan, StackShape largest,
+                     ScanBlockOptions options)
+    : context_(context), scan_(scan), largest_(largest), options_(options) {
+    const std::size_t frame = largest.rows * largest.columns;
+    const auto room_for = [&](std::size_t count) {
+        return Frames{context.allocate_staged<float>(count * frame),
+                      context.allocate_staged<float>(count)};
+    };
+    views_ = room_for(largest.frames);
+    if (options.has_arcs) {
+        arcs_ = room_for(arcs_of(scan).count());
+    }
+    if (holds_counts(scan)) {
+        calibration_ = context.allocate_staged<float>(calibration_frames(scan) * frame);
+    }
+}
+
+std::size_t ScanBlock::memory_bytes(const Scan& scan, StackShape largest,
+                                    ScanBlockOptions options) {
+    const std::size_t frames = largest.frames + (options.has_arcs ? arcs_of(scan).count() : 0);
+    return ((frames + calibration_frames(scan)) * largest.rows * largest.columns + frames) *
+           sizeof(float);
+}
+
+void ScanBlock::read_calibration() {
+    for (std::size_t i = 0; i < calibration_frames(scan_); ++i) {
+        const Scan scan = i < 2 ? scan_ : at_its_end(scan_);
+        const bool is_flat = i % 2 == 0;
+        read_mean(is_flat ? scan.flats : scan.darks, is_flat ? scan.white.value_or(0) : 0, rows_,
+                  calibration_.host().subspan(i * frame_size(), frame_size()),
+                  options_.outlier_threshold);
+    }
+    calibrated_rows_ = rows_;
 }
 
 void ScanBlock::read(std::span<const Range> views, Range rows) {
-    const std::size_t frame = rows.size() * shape_.columns;
-    shape_.rows = rows.size();
-    shape_.frames = 0;
+    rows_ = rows;
+    views_.count = 0;
     for (const Range run : views) {
-        scan_.projections->read(run, rows,
-                                samples_.host().subspan(shape_.frames * frame, run.size() * frame));
-        shape_.frames += run.size();
+        scan_.projections->read(
+            run, rows,
+            views_.samples.host().subspan(views_.count * frame_size(), run.size() * frame_size()));
+        for (std::size_t view = run.first; view < run.stop; ++view) {
+            views_.places.host()[views_.count++] = place_of({view, view + 1}, scan_);
+        }
     }
-    if (holds_counts(scan_) && rows != calibrated_rows_) {
-        calibrated_rows_ = rows;
-        read_mean(scan_.flats, scan_.white.value_or(0), rows, calibration_.host().first(frame));
-        read_mean(scan_.darks, 0, rows, calibration_.host().subspan(frame, frame));
+    if (rows != calibrated_rows_) {
+        read_calibration();
     }
 }
 
-View<const float> ScanBlock::line_integrals(Corrector& corrector) {
-    const std::size_t frame = shape_.rows * shape_.columns;
-    const View<float> block = samples_.device().first(shape_.frames * frame);
-    context_.upload(samples_.host().first(block.size()), block);
-    if (holds_counts(scan_)) {
-        const View<float> means = calibration_.device().first(2 * frame);
-        context_.upload(calibration_.host().first(means.size()), means);
-        corrector.correct(block, shape_, means.first(frame), means.subview(frame, frame));
-    } else {
-        corrector.repair(block, shape_);
+void ScanBlock::add_to_arcs(Range views) {
+    const Arcs arcs = arcs_of(scan_);
+    const std::size_t size = frame_size();
+    for (std::size_t view = views.first; view < views.stop; ++view) {
+        const std::size_t arc = arcs.arc_of(view);
+        const Range members = arcs.views_of(arc);
+        const std::span mean = arcs_.samples.host().subspan(arc * size, size);
+        if (view == members.first) {
+            std::ranges::fill(mean, 0.0F);
+            arcs_.places.host()[arc] = place_of(members, scan_);
+        }
+        const float share = 1 / static_cast<float>(members.size());
+        std::ranges::transform(mean, views_.samples.host().subspan((view - views.first) * size),
+                               mean.begin(),
+                               [share](float sum, float sample) { return sum + share * sample; });
     }
-    return block;
+    arcs_.count = arcs.count();
 }
+
+void ScanBlock::read_with_arcs(Range views, Range rows) {
+    const std::size_t all = arcs_of(scan_).views;
+    Range batch;
+    while (batch.stop < all) {
+        batch = {batch.stop, std::min(batch.stop + largest_.frames, all)};
+        read(std::array{batch}, rows);
+        add_to_arcs(batch);
+    }
+    if (batch != views) {
+        read(std::array{views}, rows);
+    }
+}
+
+RawFrames ScanBlock::upload(Frames& frames) {
+    const auto front_of = [&](StagedArray<float>& array, std::size_t size) {
+        const View<float> front = array.device().first(size);
+        if (size > 0) {
+            context_.upload(array.host().first(size), front);
+        }
+        return front;
+    };
+    return {front_of(frames.samples, frames.count * frame_size()),
+            {frames.count, rows_.size(), largest_.columns},
+            front_of(calibration_, calibration_frames(scan_) * frame_size()),
+            front_of(frames.places, drifts(scan_) ? frames.count : 0)};
+}
+
+RawFrames ScanBlock::upload() { return upload(views_); }
+RawFrames ScanBlock::upload_arcs() { return upload(arcs_); }
 
 } // namespace reconcl::ct

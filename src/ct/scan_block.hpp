@@ -8,33 +8,82 @@
 
 namespace reconcl::ct {
 
-/// Throws unless the parts of a scan fit each other and the geometry.
-void check_scan(const Scan& scan, const Geometry& geometry);
+[[nodiscard]] inline bool holds_counts(const Scan& scan) {
+    return scan.flats != nullptr || scan.white.has_value();
+}
 
-/// Throws if every pixel is dead, as repair would then give a volume of zeros.
-void check_some_pixel_lives(const Scan& scan);
+[[nodiscard]] inline bool drifts(const Scan& scan) {
+    return scan.end_flats != nullptr || scan.end_darks != nullptr;
+}
 
-/// Carries some rows of a scan from its readers to line integrals on the device. Pipelines use it
-/// through the ScanFeed of prepared_scan.hpp.
+/// The scan with its latest flats and darks as the only ones.
+[[nodiscard]] Scan at_its_end(const Scan& scan);
+
+/// The mean of some rows of all frames, or `level` if there are none. With a threshold, a pixel's
+/// brightest sample is left out if it stands out from the others by that part, beyond their noise.
+void read_mean(StackReader* frames, double level, Range rows, std::span<float> mean,
+               std::optional<double> outlier_threshold = {});
+
+/// Frames of a scan on the device, as they are in its files.
+struct RawFrames {
+    static constexpr std::size_t most_calibrations = 4;
+
+    View<float> samples;
+    StackShape shape;
+    /// For counts, the frames of a FlatField in its order: two, or four if the beam drifts.
+    View<const float> calibration;
+    View<const float> places;
+
+    [[nodiscard]] bool holds_counts() const { return !calibration.empty(); }
+    [[nodiscard]] FlatField flat_field() const;
+    /// Makes the samples line integrals, with no dead pixel.
+    void take_logarithm(Corrector& corrector) const;
+};
+
+struct ScanBlockOptions {
+    std::optional<double> outlier_threshold; ///< For the flats and darks.
+    bool has_arcs = false;                   ///< Whether there is room for the means of the Arcs.
+};
+
+/// Carries some rows of a scan from its readers to the device. Pipelines use it through the
+/// ScanFeed of prepared_scan.hpp.
 class ScanBlock {
 public:
-    ScanBlock(const Context& context, const Scan& scan, StackShape largest);
+    ScanBlock(const Context& context, const Scan& scan, StackShape largest,
+              ScanBlockOptions options = {});
 
-    [[nodiscard]] static std::size_t memory_bytes(StackShape largest);
+    [[nodiscard]] static std::size_t memory_bytes(const Scan& scan, StackShape largest,
+                                                  ScanBlockOptions options);
 
-    /// Uses only the host, so another thread may call it while the device works on another block.
+    /// These two use only the host, so another thread may call them while the device works on
+    /// another block. The second also passes through all views, to average each arc.
     void read(std::span<const Range> views, Range rows);
+    void read_with_arcs(Range views, Range rows);
 
-    /// Uploads and corrects what was read.
-    [[nodiscard]] View<const float> line_integrals(Corrector& corrector);
+    [[nodiscard]] RawFrames upload();
+    [[nodiscard]] RawFrames upload_arcs();
 
 private:
+    struct Frames {
+        StagedArray<float> samples;
+        StagedArray<float> places;
+        std::size_t count = 0;
+    };
+
+    [[nodiscard]] std::size_t frame_size() const { return rows_.size() * largest_.columns; }
+    void read_calibration();
+    void add_to_arcs(Range views);
+    [[nodiscard]] RawFrames upload(Frames& frames);
+
     Context context_;
     Scan scan_;
-    StackShape shape_;
+    StackShape largest_;
+    ScanBlockOptions options_;
+    Range rows_;
     Range calibrated_rows_;
-    StagedArray<float> samples_;
-    StagedArray<float> calibration_; ///< The mean flat, then the mean dark.
+    Frames views_;
+    Frames arcs_;
+    StagedArray<float> calibration_;
 };
 
 } // namespace reconcl::ct

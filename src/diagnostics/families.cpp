@@ -13,6 +13,7 @@ std::span<const Family> families() {
         backproject_family(),
         cone_family(),
         ct_rows_family(),
+        corrections_family(),
         fourier_family(),
         wavelet_family(),
         angular_spectrum_family(),

@@ -14,6 +14,7 @@ namespace reconcl::diagnostics {
 [[nodiscard]] Family backproject_family();
 [[nodiscard]] Family cone_family();
 [[nodiscard]] Family ct_rows_family();
+[[nodiscard]] Family corrections_family();
 [[nodiscard]] Family fourier_family();
 [[nodiscard]] Family project_family();
 [[nodiscard]] Family wavelet_family();

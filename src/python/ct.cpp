@@ -117,7 +117,7 @@ nb::dict describe_ct(const ct::Geometry& geometry, const ct::ReconstructOptions&
         fields["scan"] = to_string(report.coverage.kind);
         fields["scanned_radius"] = report.coverage.radius;
     }
-    fields["center"] = report.geometry.detector.center_column;
+    fields["center"] = report.center;
     fields["center_found"] = settings.find_center;
     fields["voxel"] = ct::output_volume(geometry, settings).voxel;
     fields["needed_degrees"] = report.coverage.needed_degrees;

@@ -43,6 +43,17 @@ struct Corrections {
     std::vector<double> beam_hardening;
 };
 
+/// The open beam and the dark level, as one frame (row, column) each.
+struct FlatField {
+    View<const float> flat;
+    View<const float> dark;
+    /// If the beam drifts: the same at the end of the scan, and for each view of a block its place
+    /// between the two, from 0 to 1.
+    View<const float> end_flat;
+    View<const float> end_dark;
+    View<const float> places;
+};
+
 /// Turns blocks (view, row, column) of counts into line integrals, in place:
 ///
 ///     p = -ln((counts - dark) / (flat - dark))
@@ -63,6 +74,7 @@ public:
     /// `flat` and `dark` are one frame (row, column) each.
     void correct(View<float> block, StackShape shape, View<const float> flat,
                  View<const float> dark);
+    void correct(View<float> block, StackShape shape, const FlatField& field);
 
     /// Only repairs, for a block that already holds line integrals.
     void repair(View<float> block, StackShape shape);

@@ -36,6 +36,7 @@ struct ReconstructReport {
     std::size_t iterations_done = 0;
     std::size_t slabs = 0;                  ///< Of the whole job.
     std::vector<std::size_t> context_slabs; ///< How many each context of this process did.
+    double center = 0; ///< The axis as a column of the scan itself, whereas `geometry` is binned.
 };
 
 /// The volume that reconstruct() fills, of which `options` may choose a part.

@@ -1,0 +1,210 @@
+// The offset of each pixel that lasts through a scan. What the arcs have in common is split into a
+// smooth object and the offsets by least squares, with variances that medians first guess: large
+// for the offsets at a stripe, and for the object's curvature at an edge.
+
+#include "corrections/ring_lines.cl"
+
+KERNEL GROUP_SIZE(GROUP, 1, 1) void find_usual_curvature(GLOBAL float* work, int columns,
+                                                         int arcs) {
+    const Row row = row_of_group(work, columns);
+    FOR_EACH_COLUMN(first, columns) {
+        floatv curvatures[MOST_ARCS];
+        floatv magnitude = 0.0f;
+        for (int arc = 0; arc < arcs; ++arc) {
+            curvatures[arc] = curvature_of(row, MEANS + arc, first);
+            magnitude += fabs(get(row, MEANS + arc, first));
+        }
+        put(row, USUAL_CURVATURE, first, median_of(curvatures, arcs));
+        put(row, MAGNITUDE, first, magnitude / (float)arcs);
+    }
+}
+
+// An arc has much the same weight in neighbouring columns, so that its noise cancels when the
+// curvature is summed twice.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void average_curvature(GLOBAL float* work, int columns, int arcs) {
+    const Row row = row_of_group(work, columns);
+    FOR_EACH_COLUMN(first, columns) {
+        floatv distances[MOST_ARCS];
+        floatv ranked[MOST_ARCS];
+        for (int arc = 0; arc < arcs; ++arc) {
+            floatv sum = 0.0f;
+            UNROLL
+            for (int i = -1; i <= 1; ++i) {
+                const floatv distance = curvature_of(row, MEANS + arc, first + i) -
+                                        get(row, USUAL_CURVATURE, first + i);
+                sum += distance * distance;
+            }
+            ranked[arc] = distances[arc] = sqrt(sum / 3.0f);
+        }
+        const floatv spread = 1.5f * median_of(ranked, arcs) + 1e-15f;
+        floatv sum = 0.0f;
+        floatv total = 0.0f;
+        for (int arc = 0; arc < arcs; ++arc) {
+            const floatv weight = beyond(spread, distances[arc]);
+            sum += weight * curvature_of(row, MEANS + arc, first);
+            total += weight;
+        }
+        put(row, CURVATURE, first, sum / total);
+        put(row, SPREAD, first, spread);
+    }
+}
+
+// Four in ten second differences of white noise lie within 1.28 of its deviation.
+KERNEL GROUP_SIZE(1, 1, 1) void measure_row(GLOBAL float* work, int columns) {
+    const Row row = row_of_group(work, columns);
+    float mean = 0.0f;
+    for (int column = 0; column < columns; ++column) {
+        mean += line_of(row, MAGNITUDE)[column] / (float)columns;
+    }
+    float low = 1e-6f * mean + 1e-12f;
+    float high = 1e7f * low;
+    for (int halving = 0; halving < 24; ++halving) {
+        const float middle = sqrt(low * high);
+        int below = 0;
+        for (int column = 1; column < columns - 1; ++column) {
+            below += fabs(line_of(row, CURVATURE)[column]) < middle ? 1 : 0;
+        }
+        low = 5 * below < 2 * (columns - 2) ? middle : low;
+        high = low == middle ? high : middle;
+    }
+    line_of(row, SCALES)[0] = high / 1.28f;
+    line_of(row, SCALES)[1] = mean;
+}
+
+// The short window suits sharp stripes, and the long one blurred stripes.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void find_jumps(GLOBAL float* work, int columns, int widest) {
+    const Row row = row_of_group(work, columns);
+    FOR_EACH_COLUMN(first, columns) {
+        for (int kind = 0; kind < 2; ++kind) {
+            put(row, JUMPS + kind, first,
+                above_median(row, CURVATURE, first, kind ? max(widest / 2, 2) : 2));
+        }
+    }
+}
+
+// The jumps at a cylinder's edge all go one way, and a running median keeps such a rise exactly.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void find_stripes(GLOBAL float* work, int columns, int widest) {
+    const Row row = row_of_group(work, columns);
+    FOR_EACH_COLUMN(first, columns) {
+        for (int kind = 0; kind < 2; ++kind) {
+            put(row, STRIPES + kind, first, above_median(row, JUMPS + kind, first + 1, widest));
+        }
+    }
+}
+
+// How far from smooth the profile is that a stripe leaves. Under a tube's wall it has kinks and a
+// step.
+DEVICE floatv unevenness(Row row, int kind, int first, int reach) {
+    floatv kink = 0.0f;
+    floatv height = 0.0f;
+    floatv lowest = FLT_MAX;
+    floatv highest = -FLT_MAX;
+    for (int column = first - reach; column <= first + reach; ++column) {
+        const floatv jump = get(row, JUMPS + kind, column);
+        kink = greater(
+            kink, fabs(get(row, CURVATURE, column) + jump - get(row, JUMPS + kind, column + 1)));
+        height += jump;
+        lowest = lesser(lowest, height - get(row, STRIPES + kind, column));
+        highest = greater(highest, height - get(row, STRIPES + kind, column));
+    }
+    return 5.0f * fmax(kink - 1.5f * noise(row), 0.0f) +
+           5.0f * (float)kind * fmax(highest - lowest - 4.0f * noise(row), 0.0f);
+}
+
+KERNEL GROUP_SIZE(GROUP, 1, 1) void judge_stripes(GLOBAL float* work, int columns, int widest) {
+    const Row row = row_of_group(work, columns);
+    const int reach = widest / 2 + 1;
+    FOR_EACH_COLUMN(first, columns) {
+        const floatv motion = 0.5f * largest_near(row, SPREAD, first, reach);
+        floatv ring = 0.0f;
+        for (int kind = 0; kind < 2; ++kind) {
+            const floatv caution =
+                0.4f + 3.0f * is_massive(row, largest_near(row, STRIPES + kind, first, reach));
+            floatv stripe = get(row, STRIPES + kind, first);
+            stripe *= beyond(stripe, 4.5f * noise(row) +
+                                         caution * (unevenness(row, kind, first, reach) + motion));
+            ring = fabs(stripe) > fabs(ring) ? stripe : ring;
+        }
+        put(row, RING, first, ring);
+    }
+}
+
+DEVICE floatv object_curvature(Row row, int first) {
+    return get(row, CURVATURE, first) - curvature_of(row, RING, first);
+}
+
+// The offsets' variances are never updated, or they would grow to swallow an edge.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void guess_variances(GLOBAL float* work, int columns) {
+    const Row row = row_of_group(work, columns);
+    FOR_EACH_COLUMN(first, columns) {
+        const floatv ring = get(row, RING, first);
+        const floatv beside = largest_near(row, RING, first, 1);
+        put(row, RING_VARIANCE, first,
+            noise(row) * noise(row) + 4.0f * ring * ring + 1.2f * beside * beside);
+        floatv bend = object_curvature(row, first);
+        bend *= beyond(bend, 10.0f * noise(row) + 0.5f * largest_near(row, RING, first, 3));
+        put(row, BEND_VARIANCE, first, bend * bend);
+        const floatv zero = 0.0f;
+        put(row, TREND, first, zero);
+    }
+}
+
+KERNEL GROUP_SIZE(GROUP, 1, 1) void update_variances(GLOBAL float* work, int columns) {
+    const Row row = row_of_group(work, columns);
+    FOR_EACH_COLUMN(first, columns) {
+        floatv window[25];
+        for (int i = 0; i < 25; ++i) {
+            window[i] = object_curvature(row, first + i - 12);
+        }
+        const floatv trend = median_of(window, 25);
+        floatv here = 0.0f;
+        floatv around = 0.0f;
+        for (int i = -6; i <= 6; ++i) {
+            const floatv bend = object_curvature(row, first + i) - trend;
+            here = greater(here, (i == 0 ? 0.1f : i * i == 1 ? 0.05f : 0.0f) * bend * bend);
+            around += 0.015f * bend * bend;
+        }
+        put(row, TREND, first, trend);
+        put(row, BEND_VARIANCE, first, here + around);
+    }
+}
+
+// ring = S D' (D S D' + T)^-1 (curvature - trend), where D takes second differences and S and T are
+// the variances. The matrix has five diagonals, and is factored as L P L' on the way up.
+KERNEL GROUP_SIZE(1, 1, 1) void solve_rings(GLOBAL float* work, int columns, int arcs) {
+    const Row row = row_of_group(work, columns);
+    GLOBAL const float* variance = line_of(row, RING_VARIANCE);
+    GLOBAL float* nearer = line_of(row, FACTORS);
+    GLOBAL float* farther = line_of(row, FACTORS + 1);
+    GLOBAL float* scaled = line_of(row, FACTORS + 2);
+    // Offsets with a period of more than 60 columns count as the object.
+    const float least_bend = 1e-4f * noise(row) * noise(row);
+
+    // What the two columns before take from the diagonal, the next diagonal and the right side.
+    float2 diagonal = make_float2(0.0f, 0.0f);
+    float2 right = make_float2(0.0f, 0.0f);
+    float beside = 0.0f;
+    for (int c = 1; c < columns - 1; ++c) {
+        const float spread = line_of(row, SPREAD)[c];
+        // The factor keeps the pivot positive in spite of rounding.
+        const float pivot = 1.000002f * (variance[c - 1] + 4.0f * variance[c] + variance[c + 1]) +
+                            least_bend + spread * spread / (float)arcs +
+                            line_of(row, BEND_VARIANCE)[c] - diagonal.x;
+        const float next = -2.0f * (variance[c] + variance[c + 1]) - beside;
+        const float value = line_of(row, CURVATURE)[c] - line_of(row, TREND)[c] - right.x;
+        const float one = next / pivot;
+        const float two = variance[c + 1] / pivot;
+        diagonal = make_float2(diagonal.y + one * next, two * variance[c + 1]);
+        right = make_float2(right.y + one * value, two * value);
+        beside = two * next;
+        nearer[c] = one;
+        farther[c] = two;
+        scaled[c] = value / pivot;
+    }
+    float2 after = make_float2(0.0f, 0.0f);
+    for (int c = columns - 2; c >= -1; --c) {
+        const float here = c > 0 ? scaled[c] - nearer[c] * after.x - farther[c] * after.y : 0.0f;
+        line_of(row, RING)[c + 1] = variance[c + 1] * ((here - after.x) + (after.y - after.x));
+        after = make_float2(here, after.x);
+    }
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <reconcl/ct/reconstruct.hpp>
+#include <reconcl/export.hpp>
+
+#include <span>
+#include <vector>
+
+namespace reconcl::ct {
+
+inline constexpr std::size_t most_sweep_centers = 1000;
+
+/// Reconstructs one slice for each position of the axis in `centers`, which are columns of the scan
+/// before any binning, and writes them as frames in that order. The scan is read and corrected
+/// once. `options` has a direct method, and one slice or else none, which stands for the middle
+/// one. The report's times are for all, and its geometry is that of the last.
+RECONCL_API ReconstructReport sweep_center(const Context& context, const Scan& scan,
+                                           const Geometry& geometry,
+                                           std::span<const double> centers, StackWriter& slices,
+                                           const ReconstructOptions& options = {});
+
+struct ContactSheet {
+    std::size_t rows = 0;
+    std::size_t columns = 0;
+    std::vector<float> pixels; ///< (row, column), with the top row first.
+};
+
+/// Sets images (image, row, column) side by side in reading order, at their own size and values,
+/// each under its label. The labels are as bright as the images' highlights, on a ground of zero.
+[[nodiscard]] RECONCL_API ContactSheet contact_sheet(std::span<const float> images,
+                                                     StackShape shape,
+                                                     std::span<const double> labels);
+
+} // namespace reconcl::ct

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "ct/row_schedule.hpp"
+#include "ct/scan_block.hpp"
+
+#include <algorithm>
+
+namespace reconcl::ct {
+
+/// How many columns and rows make one pixel: fewer than asked for if the detector has no more.
+struct Binning {
+    std::size_t columns = 1;
+    std::size_t rows = 1;
+
+    Binning(const Detector& detector, std::size_t binning)
+        : columns(std::min(binning, detector.columns)), rows(std::min(binning, detector.rows)) {}
+
+    [[nodiscard]] bool is_needed() const { return columns * rows > 1; }
+};
+
+/// What is done to samples before the logarithm: the removal of outliers, and binning.
+class RawPixels {
+public:
+    RawPixels(const Context& context, std::optional<double> outlier_threshold, Binning binning,
+              StackShape largest);
+
+    [[nodiscard]] static std::size_t memory_bytes(const Context& context, Binning binning,
+                                                  StackShape largest);
+
+    /// The result lies at the front of the samples. Its calibration lasts until the next run.
+    [[nodiscard]] RawFrames run(const RawFrames& frames);
+
+private:
+    void remove_outliers(View<float> samples, std::size_t views, const RawFrames& frames);
+    void bin(View<const float> samples, std::size_t columns, View<float> binned) const;
+
+    Context context_;
+    std::optional<double> outlier_threshold_;
+    Binning binning_;
+    std::size_t batch_views_;
+    Array<float> work_;
+    Array<float> calibration_;
+    RowSchedule schedule_{context_, "corrections/pixels.cl", {}, "corrections"};
+    Kernel measure_brightness_ = schedule_.kernel("measure_brightness");
+    Kernel replace_specks_ = schedule_.kernel("replace_specks");
+    Kernel bin_pixels_ = schedule_.kernel("bin_pixels");
+};
+
+} // namespace reconcl::ct
