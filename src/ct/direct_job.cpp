@@ -99,7 +99,7 @@ private:
         const std::size_t samples =
             geometry_.view_count() * geometry_.detector.columns + slice_.rows * slice_.columns;
         const std::size_t wanted =
-            std::min<std::size_t>(std::max(all_.size() / 16, ceil_div(worth_a_step, samples)), 32);
+            std::min<std::size_t>(std::max(all_.size() / 32, ceil_div(worth_a_step, samples)), 32);
         return std::clamp<std::size_t>(4 * halo_rows(), wanted, 512);
     }
 

@@ -57,6 +57,9 @@ public:
                 const std::size_t filled =
                     std::exchange(buffer, (buffer + 1) % slabs_.input_buffers());
                 reading = start_reading(next, buffer);
+                if (outputs_.size() == 1) {
+                    await(writing);
+                }
                 compute(*step, filled);
                 if (is_last) {
                     const std::span<const float> voxels = fetch(step->slab);

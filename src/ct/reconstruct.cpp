@@ -29,7 +29,8 @@ void run_job(const Workers& workers, const PreparedScan& scan, const SlabJob& jo
     MemoryBudget budget(workers, options.memory_bytes);
     for (int attempt = 1;; ++attempt) {
         const SlabChoice choice = agree_on_slabs(workers, scan, job, budget, report);
-        const Slabs all = job.cut(choice.size);
+        Slabs all = job.cut(choice.size);
+        all.overlaps_writing = choice.overlaps_writing;
         const Slabs own = own_slabs(workers.team, all);
         report.slab_slices = all.largest_output.frames;
         report.slabs = all.list.size();

@@ -75,13 +75,20 @@ SlabChoice choose_slabs(const Workers& workers, const PreparedScan& scan, const 
             });
         const std::vector<SlabSize> sizes = job.sizes(count * processes);
         for (const SlabSize size : sizes) {
-            const Slabs slabs = job.cut(size);
+            Slabs slabs = job.cut(size);
             if (shares_a_device && slabs.batches.size() > 1 && size.slices < sizes.front().slices) {
                 break; // A cone's thinner slabs read more rows again than the overlap would hide.
             }
             const std::size_t busy = std::min(count, slabs.list.size());
             if (fits(contexts.first(busy), scan, job, slabs, budget)) {
                 return {size, busy};
+            }
+            // Below this, a cone loses more by thinner slabs than by waiting for each write.
+            constexpr std::size_t thin = 32;
+            slabs.overlaps_writing = false;
+            if (slabs.batches.size() > 1 && size.slices <= thin &&
+                fits(contexts.first(busy), scan, job, slabs, budget)) {
+                return {size, busy, false};
             }
         }
     }

@@ -21,12 +21,15 @@ struct Slabs {
     std::vector<Range> batches;
     StackShape largest_input;
     StackShape largest_output; ///< As it is on the device.
+    bool overlaps_writing = true;
 
     /// Two where that helps, so that the host works on one while the device uses the other.
     [[nodiscard]] std::size_t input_buffers() const {
         return list.size() * batches.size() > 1 ? 2 : 1;
     }
-    [[nodiscard]] std::size_t output_buffers() const { return list.size() > 1 ? 2 : 1; }
+    [[nodiscard]] std::size_t output_buffers() const {
+        return overlaps_writing && list.size() > 1 ? 2 : 1;
+    }
     [[nodiscard]] std::size_t slice_size() const {
         return largest_output.rows * largest_output.columns;
     }
@@ -76,6 +79,7 @@ public:
 struct SlabChoice {
     SlabSize size;
     std::size_t contexts = 1; ///< How many take part, from the first.
+    bool overlaps_writing = true;
 };
 
 /// As many contexts, and then as fast a size, as the budget allows.
