@@ -235,7 +235,7 @@ typedef struct reconcl_ct_options {
     uint64_t end_flats;    ///< How many of the flats, the last ones, were taken after the scan.
     uint64_t end_darks;
     uint64_t memory_bytes; ///< A bound on the library's own arrays.
-    uint64_t outliers;     ///< Removes bright specks. docs/ct.md describes this and those below.
+    uint64_t outliers;     ///< docs/ct-corrections.md describes this and those below.
     double outlier_threshold;
     uint64_t binning; ///< The part to reconstruct then counts the larger voxels.
     uint64_t rings;
@@ -249,7 +249,7 @@ typedef struct reconcl_ct_options {
 
 typedef struct reconcl_ct_report {
     uint64_t struct_size;
-    double center_column;   ///< As given or found.
+    double center_column;   ///< As given or found, before any binning.
     double missing_degrees; ///< Of the arc that a complete scan needs.
     uint64_t repaired_pixels;
     uint64_t iterations;

@@ -99,7 +99,7 @@ TEST_F(CtInC, TakesAPartAndCorrections) {
 
     ASSERT_TRUE(ok(reconstruct({.outliers = 1,
                                 .outlier_threshold = 0.2,
-                                .binning = 3,
+                                .binning = 2,
                                 .rings = 1,
                                 .ring_width = 2,
                                 .paganin_delta_over_beta = 100,
@@ -110,7 +110,8 @@ TEST_F(CtInC, TakesAPartAndCorrections) {
                                scan)));
     EXPECT_EQ(
         volume,
-        in_cpp({.corrections = {true, 0.2, 3, true, 2, {{1e-10, 0.01, 5e-6, 100}}, {1, 0, 0.5}}}));
+        in_cpp({.corrections = {true, 0.2, 2, true, 2, {{1e-10, 0.01, 5e-6, 100}}, {1, 0, 0.5}}}));
+    EXPECT_EQ(report.center_column, 10);
 }
 
 TEST_F(CtInC, TakesCountsWithFlatsFromBothEnds) {
