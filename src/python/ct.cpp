@@ -1,108 +1,12 @@
-#include "python/bindings.hpp"
+#include "python/ct_inputs.hpp"
 
 #include <reconcl/ct/center.hpp>
-#include <reconcl/ct/fourier.hpp>
 #include <reconcl/ct/phantom.hpp>
 #include <reconcl/ct/projector.hpp>
-#include <reconcl/ct/reconstruct.hpp>
-#include <reconcl/io/scan.hpp>
+#include <reconcl/ct/sweep.hpp>
 
 namespace reconcl::python {
 namespace {
-
-Shape as_shape(const StackShape& stack) { return {stack.frames, stack.rows, stack.columns}; }
-
-/// The geometry as it was given, before any default.
-ct::Geometry given_geometry(const Options& options) {
-    ct::Geometry geometry = ct::parse_geometry(options.get<std::string>("geometry"));
-    options.take("angles", geometry.angles);
-    options.take("center", geometry.detector.center_column);
-    return geometry;
-}
-
-ct::Geometry fitted_to(ct::Geometry geometry, const StackShape& projections) {
-    if (geometry.detector.columns == 0) {
-        geometry.detector.columns = projections.columns;
-        geometry.detector.rows = projections.rows;
-    }
-    require(geometry.view_count() > 0,
-            "the scan has no angles: give them in degrees, as `angles` or in the geometry");
-    return ct::with_defaults(std::move(geometry));
-}
-
-/// The stacks of a scan, from arrays or a file, and its geometry.
-struct OpenScan {
-    explicit OpenScan(const Options& options) : geometry(given_geometry(options)) {
-        if (options.has("path")) {
-            const auto path = options.get<std::filesystem::path>("path");
-            const bool has_views = geometry.view_count() > 0;
-            run_without_gil([&] {
-                file = io::open_scan(path,
-                                     has_views ? io::StoredAngles::skip : io::StoredAngles::read);
-            });
-            if (!has_views) {
-                geometry.angles = file.angles;
-            }
-        }
-        scan.projections = stack(options["projections"], file.projections);
-        scan.darks = stack(options["darks"], file.darks);
-        options.take("white", scan.white);
-        if (scan.white) {
-            file.flats.reset();
-        }
-        scan.flats = stack(options["flats"], file.flats);
-        scan.end_flats = stack(options["end_flats"], end_flats);
-        scan.end_darks = stack(options["end_darks"], end_darks);
-        geometry = fitted_to(geometry, scan.projections->stack_shape());
-    }
-
-    /// What was given takes the place of the file's.
-    static StackReader* stack(nb::handle given, std::unique_ptr<StackReader>& reader) {
-        if (!given.is_none()) {
-            reader = read_stack(given);
-        }
-        return reader.get();
-    }
-
-    io::Scan file;
-    std::unique_ptr<StackReader> end_flats, end_darks;
-    ct::Scan scan;
-    ct::Geometry geometry;
-};
-
-ct::Corrections given_corrections(const Options& options) {
-    ct::Corrections corrections{.outliers = options.is_set("outliers"),
-                                .rings = options.is_set("rings")};
-    options.take("outlier_threshold", corrections.outlier_threshold);
-    options.take("binning", corrections.binning);
-    options.take("ring_width", corrections.ring_width);
-    options.take("beam_hardening", corrections.beam_hardening);
-    if (options.has("paganin")) {
-        const auto [wavelength, distance, pixel, ratio] =
-            options.get<std::array<double, 4>>("paganin");
-        corrections.paganin = {wavelength, distance, pixel, ratio};
-    }
-    return corrections;
-}
-
-ct::ReconstructOptions ct_options(const Options& options) {
-    ct::ReconstructOptions settings;
-    settings.corrections = given_corrections(options);
-    options.take("method", settings.method, ct::method_named);
-    options.take("iterations", settings.iterative.iterations);
-    options.take("subsets", settings.iterative.subsets);
-    options.take("lambda_", settings.iterative.lambda);
-    settings.iterative.non_negative = options.is_set("non_negative");
-    options.take("filter", settings.fbp.filter, ct::filter_named);
-    options.take("interpolation", settings.fbp.interpolation, ct::interpolation_named);
-    if (options.has("region_x")) {
-        settings.fbp.region = {*options.range("region_x"), options.range("region_y").value()};
-    }
-    settings.slices = options.range("slices");
-    settings.find_center = options.is_set("find_center");
-    options.take("memory", settings.memory_bytes);
-    return settings;
-}
 
 nb::dict describe_ct(const ct::Geometry& geometry, const ct::ReconstructOptions& settings,
                      const ct::ReconstructReport& report) {
@@ -118,7 +22,6 @@ nb::dict describe_ct(const ct::Geometry& geometry, const ct::ReconstructOptions&
         fields["scanned_radius"] = report.coverage.radius;
     }
     fields["center"] = report.center;
-    fields["center_found"] = settings.find_center;
     fields["voxel"] = ct::output_volume(geometry, settings).voxel;
     fields["needed_degrees"] = report.coverage.needed_degrees;
     fields["missing_degrees"] = report.coverage.missing_degrees;
@@ -128,15 +31,37 @@ nb::dict describe_ct(const ct::Geometry& geometry, const ct::ReconstructOptions&
     return fields;
 }
 
+double find_center(const Handle& context, const GivenScan& scan) {
+    double center = 0;
+    run(context, [&](Call& call) {
+        center = ct::find_center(call.context(), scan.frames.measurements(), scan.geometry);
+    });
+    return center;
+}
+
 /// `allocate(shape, is_sinogram)` gives the array to write to.
 nb::dict reconstruct_ct(const std::vector<const Handle*>& contexts, nb::handle allocate,
                         const nb::kwargs& given) {
+    require(!contexts.empty(), "the list of contexts is empty");
     const Options options(given);
-    const OpenScan input(options);
     ct::ReconstructOptions settings = ct_options(options);
-    const auto volume = nb::cast<NumpyArray>(
-        allocate(as_shape(ct::output_shape(input.geometry, settings)), input.file.is_sinogram));
+    std::vector<double> centers;
+    options.take("centers", centers);
     const nb::handle progress = options.progress();
+
+    GivenScan input = given_scan(options);
+    const bool finds_center = input.finds_center && centers.empty();
+    // The axis of views cannot be searched for, so it is found while the scan is still a circle.
+    settings.find_center = finds_center && input.frames.alignment == ct::Alignment();
+    if (finds_center && !settings.find_center) {
+        input.geometry.detector.center_column = find_center(*contexts.front(), input);
+    }
+    const ct::Geometry geometry = ct::with_alignment(input.geometry, input.frames.alignment);
+
+    StackShape shape = ct::output_shape(geometry, settings);
+    shape.frames = centers.empty() ? shape.frames : centers.size();
+    const auto volume = nb::cast<NumpyArray>(
+        allocate(as_shape(shape), input.frames.is_sinogram && centers.empty()));
     ct::ReconstructReport report;
     run_on_all(contexts, [&](const std::vector<Call*>& calls) {
         Workers workers;
@@ -145,9 +70,18 @@ nb::dict reconstruct_ct(const std::vector<const Handle*>& contexts, nb::handle a
         }
         settings.progress = calls.front()->progress(progress);
         MemoryWriter writer(elements_of<float>(volume));
-        report = ct::reconstruct(workers, input.scan, input.geometry, writer, settings);
+        const ct::Scan scan = input.frames.measurements();
+        report = centers.empty() ? ct::reconstruct(workers, scan, geometry, writer, settings)
+                                 : ct::sweep_center(workers.contexts.front(), scan, geometry,
+                                                    centers, writer, settings);
     });
-    return describe_ct(input.geometry, settings, report);
+
+    const nb::dict fields = describe_ct(geometry, settings, report);
+    fields["center_found"] = finds_center;
+    if (input.frames.unit != io::LengthUnit::unknown) {
+        fields["unit"] = symbol_of(input.frames.unit);
+    }
+    return fields;
 }
 
 using StackMapping = void (*)(const Context&, StackReader&, const ct::Geometry&, StackWriter&,
@@ -166,15 +100,12 @@ void map_stack(StackMapping mapping, const Handle& context, StackReader& input,
     });
 }
 
+} // namespace
+
 void bind_ct_pipelines(nb::module_& module) {
     module.def("ct_reconstruct", reconstruct_ct);
     module.def("ct_find_center", [](const Handle& context, const nb::kwargs& given) {
-        const OpenScan input{Options(given)};
-        double center = 0;
-        run(context, [&](Call& call) {
-            center = ct::find_center(call.context(), input.scan, input.geometry);
-        });
-        return center;
+        return find_center(context, given_scan(Options(given)));
     });
     module.def("ct_project", [](const Handle& context, nb::handle allocate, nb::handle stack,
                                 const nb::kwargs& given) {
@@ -190,14 +121,15 @@ void bind_ct_pipelines(nb::module_& module) {
         map_stack(ct::project, context, *volume, geometry,
                   allocate(as_shape(geometry.projection_shape()), false), options);
     });
-    module.def("ct_backproject", [](const Handle& context, nb::handle allocate,
-                                    const nb::kwargs& given) {
-        const Options options(given);
-        const OpenScan input(options);
-        map_stack(ct::backproject, context, *input.scan.projections, input.geometry,
-                  allocate(as_shape(ct::output_shape(input.geometry, {})), input.file.is_sinogram),
-                  options);
-    });
+    module.def(
+        "ct_backproject", [](const Handle& context, nb::handle allocate, const nb::kwargs& given) {
+            const Options options(given);
+            const GivenScan input = given_scan(options);
+            const auto geometry = ct::with_alignment(input.geometry, input.frames.alignment);
+            map_stack(ct::backproject, context, *input.frames.projections, geometry,
+                      allocate(as_shape(ct::output_shape(geometry, {})), input.frames.is_sinogram),
+                      options);
+        });
     module.def("ct_project_phantom", [](const nb::kwargs& given) {
         const Options options(given);
         const ct::Geometry geometry = ct::with_defaults(given_geometry(options));
@@ -209,71 +141,6 @@ void bind_ct_pipelines(nb::module_& module) {
         run_without_gil([&] { values = ct::project_exactly(ct::head_phantom(radius), geometry); });
         return to_numpy(std::move(values), as_shape(geometry.projection_shape()));
     });
-}
-
-/// Any method's plan, from line integrals to a volume.
-using CtPlan = std::function<void(View<const float>, View<float>, const Progress&)>;
-
-template <class Direct>
-CtPlan plan_direct(const Context& context, const ct::Geometry& geometry,
-                   const ct::FbpOptions& settings) {
-    return [plan = std::make_shared<Direct>(context, geometry, settings)](
-               View<const float> data, View<float> volume, const Progress& /*progress*/) {
-        plan->run(data, volume);
-    };
-}
-
-CtPlan plan_ct(const Context& context, const ct::Geometry& geometry,
-               const ct::ReconstructOptions& settings) {
-    const auto iterative =
-        ct::with_defaults(settings.iterative, settings.method, geometry.view_count());
-    if (is_iterative(settings.method)) {
-        return [plan = std::make_shared<ct::IterativeReconstructor>(context, geometry,
-                                                                    settings.method, iterative)](
-                   View<const float> data, View<float> volume, const Progress& progress) {
-            plan->run(data, volume, progress);
-        };
-    }
-    return settings.method == ct::Method::fourier
-               ? plan_direct<ct::FourierReconstructor>(context, geometry, settings.fbp)
-               : plan_direct<ct::FilteredBackprojector>(context, geometry, settings.fbp);
-}
-
-void bind_ct_plans(nb::module_& module) {
-    module.def("ct_projector", [](const Handle& context, const nb::kwargs& given) {
-        const Options options(given);
-        const ct::Geometry geometry = given_geometry(options);
-        ct::ProjectorOptions settings{.slices = options.range("slices")};
-        options.take("views", settings.views);
-        return make_handle(context, false, [&](Call& call) -> OperatorPtr<float> {
-            return std::make_shared<ct::Projector>(call.context(), geometry, settings);
-        });
-    });
-    module.def("ct_plan", [](const Handle& context, const nb::kwargs& given) {
-        const Options options(given);
-        const ct::Geometry geometry = ct::with_defaults(given_geometry(options));
-        const ct::ReconstructOptions settings = ct_options(options);
-        Handle plan = make_handle(context, false, [&](Call& call) {
-            return std::make_shared<CtPlan>(plan_ct(call.context(), geometry, settings));
-        });
-        return nb::make_tuple(std::move(plan), as_shape(geometry.projection_shape()),
-                              as_shape(ct::output_shape(geometry, settings)));
-    });
-    module.def("ct_run", [](const Handle& plan, const Operand& projections, const Operand& volume,
-                            const nb::kwargs& given) {
-        const nb::handle progress = Options(given).progress();
-        run(plan, [&](Call& call) {
-            (*call.get<CtPlan>(plan))(call.view<const float>(projections), call.view<float>(volume),
-                                      call.progress(progress));
-        });
-    });
-}
-
-} // namespace
-
-void bind_ct(nb::module_& module) {
-    bind_ct_pipelines(module);
-    bind_ct_plans(module);
 }
 
 } // namespace reconcl::python

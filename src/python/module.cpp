@@ -204,7 +204,8 @@ NB_MODULE(_core, module) {
     bind_files(module);
     bind_operators(module);
     bind_solvers(module);
-    bind_ct(module);
+    bind_ct_pipelines(module);
+    bind_ct_plans(module);
     bind_mri(module);
     bind_holo(module);
 }

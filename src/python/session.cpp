@@ -151,9 +151,12 @@ void run(const Handle& handle, const std::function<void(Call&)>& work) {
         warnings.swap(*session.warnings);
     }
     for (const std::string& warning : warnings) {
-        nb::module_::import_("reconcl._errors")
-            .attr("warn")(nb::bytes(warning.data(), warning.size()));
+        warn(warning);
     }
+}
+
+void warn(std::string_view message) {
+    nb::module_::import_("reconcl._errors").attr("warn")(nb::bytes(message.data(), message.size()));
 }
 
 void run_on_all(const std::vector<const Handle*>& contexts,
@@ -163,7 +166,6 @@ void run_on_all(const std::vector<const Handle*>& contexts,
     for (std::size_t i = 0; i < contexts.size(); ++i) {
         require(places.emplace(contexts[i]->session.get(), i).second, "a context is listed twice");
     }
-    require(!places.empty(), "the list of contexts is empty");
     std::vector<Call*> calls(contexts.size());
     const auto enter = [&](const auto& self, decltype(places)::const_iterator next) -> void {
         run(*contexts[next->second], [&](Call& call) {

@@ -95,9 +95,12 @@ private:
 /// Waits for the context of `handle`, does the work, and issues the warnings that it logged.
 void run(const Handle& handle, const std::function<void(Call&)>& work);
 
-/// The same on several contexts at once, which `work` gets in their order.
+/// The same on one or more contexts at once, which `work` gets in their order.
 void run_on_all(const std::vector<const Handle*>& contexts,
                 const std::function<void(const std::vector<Call*>&)>& work);
+
+/// Issues a reconcl.DataWarning.
+void warn(std::string_view message);
 
 /// For work that needs no context.
 void run_without_gil(const std::function<void()>& work);

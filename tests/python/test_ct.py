@@ -51,6 +51,48 @@ def test_counts_from_arrays_datasets_and_files_agree(tmp_path):
     np.testing.assert_array_equal(ct.reconstruct(tmp_path / "scan.h5", center=24), volume)
 
 
+def test_a_list_of_centers_gives_a_slice_for_each():
+    trials = ct.reconstruct(SCAN, GEOMETRY, center=np.array([22, 24, 27]), slices=(2, 3))
+    assert [error(trial, VOLUME[2]) < 0.03 for trial in trials] == [False, True, False]
+    assert ct.reconstruct(SINOGRAM, angles=ANGLES, center=[24]).shape == (1, 49, 49)
+
+
+def test_end_flats_follow_a_fading_beam():
+    beam = np.linspace(1000, 500, 72)[:, None, None]
+    flats = {"flats": np.full((3, 49), 1000), "end_flats": np.full((3, 49), 500)}
+    assert error(ct.reconstruct(beam * np.exp(-SCAN), GEOMETRY, **flats), VOLUME) < 0.03
+
+
+def test_corrections_reach_the_library():
+    def corrected(scan=SCAN, **options):
+        return ct.reconstruct(np.exp(-scan), GEOMETRY, white=1, **options)
+
+    assert error(corrected(beam_hardening=[2]), 2 * VOLUME) < 0.03
+    report = {}
+    assert corrected(binning=3, report=report).shape == (1, 16, 16)
+    assert (report["center"], report["voxel"]) == (24, [3, 3, 3])
+
+    striped, specked = SCAN.copy(), SCAN.copy()
+    striped[..., 40] += 0.1
+    specked[5, 1, 40] -= 3
+    for scan, option in [(striped, "rings"), (specked, "outliers")]:
+        assert error(corrected(scan, **{option: True}), VOLUME) < error(corrected(scan), VOLUME) / 2
+
+    # A weak blob widens by the variance of the filter's kernel, which here is a pixel squared.
+    paganin = ct.Paganin(wavelength=1e-10, distance=0.1, pixel=1e-6, delta_over_beta=0.2 * np.pi)
+    weak = np.repeat(SINOGRAM[:, None] / 1000, 3, 1)
+    peak = corrected(weak, paganin=paganin).max() / corrected(weak).max()
+    assert peak == pytest.approx(9 / 10, abs=0.02)
+
+
+def test_a_rolled_axis_is_straightened():
+    # A ball on the axis, 8 rows above the middle, appears 8 sin(roll) columns to the side.
+    roll = np.radians(5)
+    view = np.sqrt(8 * np.pi) * blob((33, 49), 8 * np.cos(roll), 8 * np.sin(roll), 2)
+    volume = ct.reconstruct([view] * 72, {"angles": ANGLES}, roll=5)
+    assert error(volume[24], blob((49, 49), 0, 0, 2)) < 0.1
+
+
 def test_a_part_goes_to_a_mapped_file(tmp_path):
     out = np.lib.format.open_memmap(tmp_path / "part.npy", "w+", np.float32, (2, 20, 15))
     ct.reconstruct(SCAN, GEOMETRY, slices=(1, 3), region=((8, 28), (20, 35)), out=out)

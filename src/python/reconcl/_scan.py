@@ -54,7 +54,7 @@ def scan_options(
 ) -> dict[str, Any]:
     """`frames` are flats and darks: for a single row, two axes are (frame, column)."""
     options: dict[str, Any] = {
-        "geometry": "{}" if geometry is None else geometry_text(geometry),
+        "geometry": None if geometry is None else geometry_text(geometry),
         "angles": None if angles is None else doubles(angles, "angles"),
     }
     has_one_row = False

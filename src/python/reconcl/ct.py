@@ -7,6 +7,7 @@ angles are in degrees. A 2-D input is one sinogram (view, column), or one slice 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -24,6 +25,7 @@ from ._values import (
     Report,
     Shape,
     as_report,
+    doubles,
     numbers,
     region_options,
 )
@@ -58,7 +60,9 @@ def reconstruct(
     method: str = "fbp",
     *,
     angles: ArrayLike | None = None,
-    center: float | Literal["auto"] | None = None,
+    center: ArrayLike | Literal["auto"] | None = None,
+    roll: float | None = None,
+    tilt: float | None = None,
     flats: ArrayLike | None = None,
     darks: ArrayLike | None = None,
     white: float | None = None,
@@ -90,10 +94,13 @@ def reconstruct(
     Args:
         projections: Counts if there are flats or a white level, and otherwise line integrals.
             An array, an h5py dataset or a scan's file, of which only one block is read at a time.
-        geometry: By default a parallel beam with a pitch of 1.
+        geometry: By default the file's, or else a parallel beam with a pitch of 1.
         method: "fbp", "fourier", "sirt", "os-sart", "cgls" or "tv".
         angles: Degrees, one for each view, in place of the geometry's or the file's.
         center: The axis's column. It is found if this is "auto", or if there is no geometry.
+            A list of columns gives (center, y, x): the middle slice, or the one of `slices`,
+            for each of them.
+        roll, tilt: Degrees by which the axis leans toward higher columns, and toward the source.
         flats, darks: Frames of the open beam, and with no beam, which are averaged.
         white: The open beam's count, in place of flats.
         end_flats, end_darks: Frames from after the last view. Each view then takes a blend.
@@ -114,7 +121,8 @@ def reconstruct(
         context: Several share the slabs among them.
     """
     report = as_report(report)
-    finds_center = center == "auto" if center is not None else geometry is None
+    finds_center = isinstance(center, str) and center == "auto"
+    centers = doubles(center, "center") if center is not None and np.ndim(center) else None
     scan = scan_options(
         projections,
         geometry,
@@ -124,7 +132,7 @@ def reconstruct(
         end_flats=end_flats,
         end_darks=end_darks,
     )
-    output = Output(out, 0, is_flat(projections), *scan.values())
+    output = Output(out, 0, is_flat(projections) and not centers, *scan.values())
     contexts = context if isinstance(context, list | tuple) else [context]
     fields = _core.ct_reconstruct(
         [context_or_default(each)._handle for each in contexts],
@@ -132,7 +140,10 @@ def reconstruct(
         **scan,
         **region_options(region),
         white=white,
-        center=None if finds_center else center,
+        center=None if finds_center or centers else center,
+        centers=centers,
+        roll=roll,
+        tilt=tilt,
         find_center=finds_center,
         outliers=outliers or outlier_threshold is not None,
         outlier_threshold=outlier_threshold,
