@@ -165,7 +165,9 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void update_variances(GLOBAL float* work, int col
             around += 0.015f * bend * bend;
         }
         put(row, TREND, first, trend);
-        put(row, BEND_VARIANCE, first, here + around);
+        // A bend that is large beside the offsets and the object is an edge, free to sharpen.
+        const floatv edge = 0.15f * noise(row) + 0.011f * level(row);
+        put(row, BEND_VARIANCE, first, around + here * (1.0f + 30.0f * beyond(sqrt(here), edge)));
     }
 }
 

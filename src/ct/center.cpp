@@ -3,7 +3,6 @@
 #include "ct/angles.hpp"
 #include "ct/fan_axis.hpp"
 #include "ct/opposing_views.hpp"
-#include "ct/scan_block.hpp"
 #include "ct/scan_checks.hpp"
 #include "runtime/fail.hpp"
 
@@ -14,47 +13,6 @@
 
 namespace reconcl::ct {
 namespace {
-
-/// Bands spread over some rows, by default all, since the object may fill only a part of them.
-std::vector<Band> read_bands(const Context& context, const Scan& scan,
-                             const std::set<std::size_t>& views, std::optional<Range> among = {},
-                             std::size_t most_bands = 8) {
-    const auto [view_count, all_rows, width] = scan.projections->stack_shape();
-    const Range usable = among.value_or(Range{0, all_rows});
-    const std::size_t band_count = std::min(usable.size(), most_bands);
-    // A half turn gives only a few views, so they need more rows to quiet their noise.
-    const std::size_t most_rows = std::clamp<std::size_t>(256 / views.size(), 8, 64);
-    const std::size_t rows = std::min(usable.size() / band_count, most_rows);
-    const StackShape shape{std::min<std::size_t>(views.size(), 64), rows, width};
-    ScanBlock block(context, scan, shape);
-    Corrector corrector(context, shape);
-    std::vector<Range> runs;
-    for (const std::size_t view : views) {
-        runs.push_back({view, view + 1});
-    }
-
-    std::vector<Band> bands(band_count);
-    for (std::size_t band = 0; band < band_count; ++band) {
-        const std::size_t first =
-            usable.first + (2 * band + 1) * usable.size() / (2 * band_count) - rows / 2;
-        for (std::size_t done = 0; done < runs.size(); done += shape.frames) {
-            const auto some =
-                std::span(runs).subspan(done, std::min(shape.frames, runs.size() - done));
-            block.read(some, {first, first + rows});
-            const RawFrames frames = block.upload();
-            frames.take_logarithm(corrector);
-            const auto samples = context.download(frames.samples);
-            auto sample = samples.begin();
-            for (const Range view : some) {
-                RowProfile& mean = bands[band][view.first] = RowProfile(width);
-                for (std::size_t i = 0; i < rows * width; ++i) {
-                    mean[i % width] += *sample++ / static_cast<double>(rows);
-                }
-            }
-        }
-    }
-    return bands;
-}
 
 RowProfile blended(const Band& band, const Blend& blend) {
     RowProfile profile(band.begin()->second.size());
@@ -125,9 +83,20 @@ std::optional<double> center_by_mirroring(const Context& context, const Scan& sc
         pairs.insert(pairs.end(), bands.begin(), bands.end());
     }
     // Only many pairs can be trusted on the thin overlap of an offset detector.
-    auto axis = find_mirror_axis(std::move(pairs), opposing.size() > 4 ? 0.03 : 0.25);
+    const double overlap = opposing.size() > 4 ? 0.03 : 0.25;
+    auto axis = find_mirror_axis(pairs, overlap);
+    if (axis && axis->leeway <= 1 && axis->mismatch < 0.03) {
+        return axis->column;
+    }
+    if (const auto column = find_axis_in_detail(pairs, overlap)) {
+        return column;
+    }
     if (axis && axis->leeway > 1) {
         axis->column = refine_half_turn(context, scan, ViewCircle(angles), *axis);
+    } else if (axis && axis->mismatch > 0.15 && opposing.size() == 1) {
+        axis->leeway = 4; // Noise can make a false minimum look sharp.
+    }
+    if (axis && axis->leeway > 1) {
         context.log(LogLevel::warning,
                     fmt::format("the data show the rotation axis poorly: it was put at column "
                                 "{:.1f}, but may be {:g} columns away; look at a slice, and give "

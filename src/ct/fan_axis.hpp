@@ -1,15 +1,10 @@
 #pragma once
 
-#include "ct/mirror_axis.hpp"
+#include "ct/bands.hpp"
 
 #include <reconcl/ct/geometry.hpp>
 
-#include <map>
-
 namespace reconcl::ct {
-
-/// For one band of rows, the mean row of each view that was read.
-using Band = std::map<std::size_t, RowProfile>;
 
 /// The column of the axis in a fan beam, from all of its views.
 ///

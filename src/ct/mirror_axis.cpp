@@ -149,6 +149,30 @@ std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs, doub
                       leeway_around(best, mismatch, floor)};
 }
 
+std::optional<double> find_axis_in_detail(const std::vector<MirroredPair>& pairs,
+                                          double least_overlap) {
+    const std::size_t width = pairs.front().front.size();
+    // Coarser detail than this could match by chance.
+    for (double size = finest_detail; size < 6 && 48 * size < static_cast<double>(width);
+         size *= 2) {
+        // Smoothing bends a slope at the detector's edges.
+        const auto rim = static_cast<std::ptrdiff_t>(4 * size);
+        const auto inner_detail = [&](const RowProfile& profile) {
+            const RowProfile all = octave(profile, size);
+            return RowProfile(all.begin() + rim, all.end() - rim);
+        };
+        std::vector<MirroredPair> detail;
+        for (const auto& [front, back] : pairs) {
+            detail.push_back({inner_detail(front), inner_detail(back)});
+        }
+        const auto axis = find_mirror_axis(std::move(detail), least_overlap);
+        if (axis && axis->mismatch < 0.1 && axis->leeway <= 1) {
+            return axis->column + static_cast<double>(rim);
+        }
+    }
+    return std::nullopt;
+}
+
 double refine_mirror_axis(const std::vector<DetailLevel>& levels, const MirrorAxis& rough) {
     const std::size_t width = levels.front().pairs.front().front.size();
     // The negative log-likelihood, for independent samples `size` columns apart.

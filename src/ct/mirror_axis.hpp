@@ -25,6 +25,10 @@ struct MirrorAxis {
 [[nodiscard]] std::optional<MirrorAxis> find_mirror_axis(std::vector<MirroredPair> pairs,
                                                          double least_overlap);
 
+/// The axis from fine detail alone, which a drifting beam leaves as it is, if that matches well.
+[[nodiscard]] std::optional<double> find_axis_in_detail(const std::vector<MirroredPair>& pairs,
+                                                        double least_overlap);
+
 /// Profiles whose noise is low enough for detail of about `size` columns, and that are true to it.
 struct DetailLevel {
     double size = 0;

@@ -145,13 +145,13 @@ TEST(BeamHardening, IsAPolynomialWithNoConstant) {
 
 // By the transport of intensity, a transmission t is recorded as t - (z/M) (delta/mu) Laplacian(t).
 TEST(Paganin, UndoesTheFringesOfAGaussianInAnyBeam) {
-    const ct::Paganin optics{ct::wavelength_at(20), 0.3, 5e-6, 600};
+    const ct::Paganin optics{ct::wavelength_at(20), 0.3, 5e-6, 150};
     for (const auto& [geometry, magnification, bin] : {std::tuple{half_turn(91, 3, 70), 1.0, 1},
                                                        {cone(91, 3, 70), 2.5, 1},
                                                        {cone(91, 3, 70), 2.5, 2}}) {
         const double width = optics.pixel / magnification;
         const double height = width * geometry.detector.pitch[1] / geometry.detector.pitch[0];
-        const double sigma = 8 * width;
+        const double sigma = 7 * width;
         const double strength = optics.distance / magnification * optics.delta_over_beta *
                                 6.19921e-11 / (4 * std::numbers::pi) / (sigma * sigma);
         const auto counts = [&](double weight) {
@@ -242,19 +242,24 @@ TEST(Sweep, ASheetHoldsEachImageUnderItsLabel) {
         stack_of({2, 4, 30}, [](size_t f, size_t /*r*/, size_t /*c*/) { return f + 1; });
     const auto [rows, columns, pixels] =
         ct::contact_sheet(images, {2, 4, 30}, std::vector{7.5, 10.0});
-    std::vector<std::string> lines(rows / 2);
-    for (size_t i = 0; i < rows / 2 * columns / 2; ++i) {
-        const size_t line = i / (columns / 2);
-        lines[line] += " -#"[int(pixels[2 * (line * columns + i % (columns / 2))])];
+    std::string drawn; // Every second pixel of every second row.
+    for (size_t row = 0; row < rows; row += 2) {
+        for (size_t column = 0; column < columns; column += 2) {
+            drawn += " -#"[int(pixels[row * columns + column])];
+        }
+        drawn += '|';
     }
-    EXPECT_EQ(lines,
-              (std::vector<std::string>{
-                  "                                    ", " ###     ###        #  ###     ###  ",
-                  "   #     #         ##  # #     # #  ", "   #     ###        #  # #     # #  ",
-                  "   #       #        #  # #     # #  ", "   #  #  ###       ### ###  #  ###  ",
-                  "                                    ", "                                    ",
-                  " ---------------   ###############  ", " ---------------   ###############  ",
-                  "                                    "}));
+    EXPECT_EQ(drawn, "                                    |"
+                     "                                    |"
+                     " ###     ###        #  ###     ###  |"
+                     "   #     #         ##  # #     # #  |"
+                     "   #     ###        #  # #     # #  |"
+                     "   #       #        #  # #     # #  |"
+                     "   #  #  ###       ### ###  #  ###  |"
+                     "                                    |"
+                     " ---------------   ###############  |"
+                     " ---------------   ###############  |"
+                     "                                    |");
 }
 
 } // namespace

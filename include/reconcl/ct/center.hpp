@@ -13,7 +13,8 @@ namespace reconcl::ct {
 /// pairs, and a half turn has one, where its two ends meet; this also works for an object wider
 /// than the detector. A scan with no pair is solved from the sine that the views' centres of mass
 /// follow. A fan beam, and the rows of a cone beam near its mid-plane, are first sorted into
-/// parallel rays. If the data do not show the axis, that is an error.
+/// parallel rays. Strong rings are removed beforehand, and a parallel beam that drifts is matched
+/// by its fine detail. If the data do not show the axis, that is an error.
 [[nodiscard]] RECONCL_API double find_center(const Context& context, const Scan& scan,
                                              const Geometry& geometry);
 

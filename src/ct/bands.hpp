@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ct/mirror_axis.hpp"
+
+#include <reconcl/context.hpp>
+#include <reconcl/ct/scan.hpp>
+
+#include <map>
+#include <set>
+
+namespace reconcl::ct {
+
+/// The mean line integrals of a few neighbouring rows, by view.
+using Band = std::map<std::size_t, RowProfile>;
+
+/// Bands spread over some rows, by default all, since the object may fill only a part of them.
+/// Strong rings are removed, as each would mirror itself.
+[[nodiscard]] std::vector<Band> read_bands(const Context& context, const Scan& scan,
+                                           const std::set<std::size_t>& views,
+                                           std::optional<Range> among = {},
+                                           std::size_t most_bands = 8);
+
+} // namespace reconcl::ct
