@@ -109,6 +109,22 @@ Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs, Ran
     }
 }
 
+Job::Job(const Arguments& arguments, const std::vector<std::string>& inputs)
+    : Job(arguments, inputs, nullptr) {
+    shares_work_ = false;
+}
+
+double Job::agree_on(double value) {
+    if (!leads()) {
+        ranks_->receive(0, std::as_writable_bytes(std::span(&value, 1)));
+        return value;
+    }
+    for (std::size_t rank = 1; ranks_ != nullptr && rank < ranks_->size(); ++rank) {
+        ranks_->send(rank, std::as_bytes(std::span(&value, 1)));
+    }
+    return value;
+}
+
 void Job::open(const Device& device) {
     const auto log = [this](LogLevel level, std::string_view message) {
         if (level == LogLevel::warning) {
@@ -123,7 +139,7 @@ const Context& Job::context() {
     if (workers_.contexts.empty()) {
         const auto timer = time("open_device");
         const std::vector<Device> devices = choose_devices(arguments_, ranks_).devices;
-        if (devices.size() > 1) {
+        if (devices.size() > 1 && !shares_work_) {
             warn(fmt::format("this command works on one device, and takes the best of the {}: {}",
                              devices.size(), devices.front().name));
         }

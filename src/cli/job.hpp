@@ -31,15 +31,18 @@ struct Picture {
 /// What every computing command shares: the device, the output with its preview, and the report.
 class Job {
 public:
-    /// `inputs` names the options that hold input files, which no output may replace. Of
-    /// several `ranks`, only the leader writes files and messages.
-    Job(const Arguments& arguments, const std::vector<std::string>& inputs, Ranks* ranks = nullptr);
+    /// `inputs` names the options that hold input files, which no output may replace.
+    Job(const Arguments& arguments, const std::vector<std::string>& inputs);
+    /// For a command that shares its work among workers(). Of several `ranks`, only the leader
+    /// writes files and messages.
+    Job(const Arguments& arguments, const std::vector<std::string>& inputs, Ranks* ranks);
 
     /// Opens the device on the first call, so that bad input is reported without one.
     [[nodiscard]] const Context& context();
-    /// For a command that can use several devices, in place of context(). With `overlap_transfers`,
-    /// a GPU with memory of its own gets two contexts.
+    /// With `overlap_transfers`, a GPU with memory of its own gets two contexts.
     [[nodiscard]] const Workers& workers(bool overlap_transfers);
+    /// The leader's `value`, for one that devices may find differently. Every rank must call it.
+    [[nodiscard]] double agree_on(double value);
     /// The value of --memory, or zero.
     [[nodiscard]] std::uint64_t memory_budget() const { return memory_budget_; }
     [[nodiscard]] const Progress& progress() const { return progress_; }
@@ -72,6 +75,7 @@ private:
 
     const Arguments& arguments_;
     Ranks* ranks_;
+    bool shares_work_ = true;
     std::uint64_t memory_budget_ = 0;
     Progress progress_;
     std::map<std::string, ReportValue> values_;
