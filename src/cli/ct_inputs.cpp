@@ -180,7 +180,7 @@ CtInputs open_ct_inputs(const Arguments& arguments, Job& job) {
         const Context& context = job.context();
         const ScopedTimer timer = job.time("find_center");
         inputs.geometry.detector.center_column =
-            job.agree_on(ct::find_center(context, inputs.scan, inputs.geometry));
+            job.agree_on(ct::find_center(context, inputs.scan, inputs.geometry, alignment));
         inputs.find_center = false;
         inputs.center_found = true;
     }

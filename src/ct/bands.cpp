@@ -10,13 +10,20 @@ namespace reconcl::ct {
 namespace {
 
 /// `places` are the rows of each band, which are equally many.
-std::vector<Band> average_rows(const Context& context, const Scan& scan,
-                               const std::set<std::size_t>& views, std::span<const Range> places) {
+std::vector<Band> average_rows(const BandSource& source, const std::set<std::size_t>& views,
+                               std::span<const Range> places) {
+    const auto& [context, scan, leveling] = source;
     const std::size_t width = scan.projections->stack_shape().columns;
     const std::size_t rows = places.front().size();
     const StackShape shape{std::min<std::size_t>(views.size(), 64), rows, width};
-    ScanBlock block(context, scan, shape);
-    Corrector corrector(context, shape);
+    StackShape measured = shape;
+    for (const Range place : places) {
+        measured.rows = std::max(measured.rows, leveling.measured_rows(place).size());
+    }
+    ScanBlock block(context, scan, measured);
+    Corrector corrector(context, measured);
+    ViewResampler leveler(context, leveling, shape);
+    const Array<int> poses = context.upload(std::vector<int>(shape.frames));
     std::vector<Range> runs;
     for (const std::size_t view : views) {
         runs.push_back({view, view + 1});
@@ -27,10 +34,13 @@ std::vector<Band> average_rows(const Context& context, const Scan& scan,
         for (std::size_t done = 0; done < runs.size(); done += shape.frames) {
             const auto some =
                 std::span(runs).subspan(done, std::min(shape.frames, runs.size() - done));
-            block.read(some, places[band]);
+            const Range read = leveling.measured_rows(places[band]);
+            block.read(some, read);
             const RawFrames frames = block.upload();
             frames.take_logarithm(corrector);
-            const auto samples = context.download(frames.samples);
+            const auto samples = context.download(
+                leveler.run(frames.samples, read, poses.view().first(some.size()), places[band])
+                    .values);
             auto sample = samples.begin();
             for (const Range view : some) {
                 RowProfile& mean = bands[band][view.first] = RowProfile(width);
@@ -61,15 +71,15 @@ bool has_strong_rings(const std::vector<Band>& bands) {
 }
 
 /// The offsets (band, column) that last through the scan, from views spread over it.
-std::vector<float> find_rings(const Context& context, const Scan& scan,
-                              std::span<const Range> places) {
-    const StackShape whole = scan.projections->stack_shape();
+std::vector<float> find_rings(const BandSource& source, std::span<const Range> places) {
+    const Context& context = source.context;
+    const StackShape whole = source.scan.projections->stack_shape();
     const Arcs arcs{whole.frames};
     std::set<std::size_t> views;
     for (std::size_t arc = 0; arc < arcs.count(); ++arc) {
         views.insert(arcs.views_of(arc).first);
     }
-    const std::vector<Band> bands = average_rows(context, scan, views, places);
+    const std::vector<Band> bands = average_rows(source, views, places);
     std::vector<float> samples;
     for (const std::size_t view : views) {
         for (const Band& band : bands) {
@@ -92,10 +102,9 @@ std::vector<float> find_rings(const Context& context, const Scan& scan,
 
 } // namespace
 
-std::vector<Band> read_bands(const Context& context, const Scan& scan,
-                             const std::set<std::size_t>& views, std::optional<Range> among,
-                             std::size_t most_bands) {
-    const auto [view_count, all_rows, width] = scan.projections->stack_shape();
+std::vector<Band> read_bands(const BandSource& source, const std::set<std::size_t>& views,
+                             std::optional<Range> among, std::size_t most_bands) {
+    const auto [view_count, all_rows, width] = source.scan.projections->stack_shape();
     const Range usable = among.value_or(Range{0, all_rows});
     const std::size_t band_count = std::min(usable.size(), most_bands);
     // A half turn gives only a few views, so they need more rows to quiet their noise.
@@ -108,10 +117,10 @@ std::vector<Band> read_bands(const Context& context, const Scan& scan,
         places.push_back({first, first + rows});
     }
 
-    std::vector<Band> bands = average_rows(context, scan, views, places);
+    std::vector<Band> bands = average_rows(source, views, places);
     if (view_count >= RingRemover::fewest_views && width >= RingRemover::fewest_columns &&
         has_strong_rings(bands)) {
-        const std::vector<float> offsets = find_rings(context, scan, places);
+        const std::vector<float> offsets = find_rings(source, places);
         for (std::size_t band = 0; band < band_count; ++band) {
             for (auto& [view, profile] : bands[band]) {
                 std::ranges::transform(profile, std::span(offsets).subspan(band * width),

@@ -25,7 +25,7 @@ RowProfile blended(const Band& band, const Blend& blend) {
 }
 
 /// For each of `opposing`, its two projections in every band.
-std::vector<std::vector<MirroredPair>> read_pairs(const Context& context, const Scan& scan,
+std::vector<std::vector<MirroredPair>> read_pairs(const BandSource& source,
                                                   const std::vector<OpposingViews>& opposing) {
     std::set<std::size_t> views;
     for (const auto& [front, back] : opposing) {
@@ -36,7 +36,7 @@ std::vector<std::vector<MirroredPair>> read_pairs(const Context& context, const 
         }
     }
     std::vector<std::vector<MirroredPair>> pairs(opposing.size());
-    for (const Band& band : read_bands(context, scan, views)) {
+    for (const Band& band : read_bands(source, views)) {
         for (std::size_t i = 0; i < opposing.size(); ++i) {
             pairs[i].push_back({blended(band, opposing[i].front), blended(band, opposing[i].back)});
         }
@@ -46,9 +46,9 @@ std::vector<std::vector<MirroredPair>> read_pairs(const Context& context, const 
 
 /// Coarse detail moves slowly for its size, so it can be averaged over many more of a half turn's
 /// views than the four at its ends.
-double refine_half_turn(const Context& context, const Scan& scan, const ViewCircle& circle,
+double refine_half_turn(const BandSource& source, const ViewCircle& circle,
                         const MirrorAxis& rough) {
-    const double radius = static_cast<double>(scan.projections->stack_shape().columns) / 2;
+    const double radius = static_cast<double>(source.scan.projections->stack_shape().columns) / 2;
     std::vector<DetailLevel> levels;
     std::vector<OpposingViews> opposing;
     for (const double size : {1.4, 2.8, 5.6, 11.2, 22.4}) {
@@ -61,7 +61,7 @@ double refine_half_turn(const Context& context, const Scan& scan, const ViewCirc
     if (levels.empty() || radius < 8) {
         return rough.column;
     }
-    auto pairs = read_pairs(context, scan, opposing);
+    auto pairs = read_pairs(source, opposing);
     for (std::size_t i = 0; i < levels.size(); ++i) {
         levels[i].pairs = std::move(pairs[i]);
     }
@@ -75,11 +75,11 @@ double refine_half_turn(const Context& context, const Scan& scan, const ViewCirc
     return edges < peaks / 2 ? refine_mirror_axis(levels, rough) : rough.column;
 }
 
-std::optional<double> center_by_mirroring(const Context& context, const Scan& scan,
+std::optional<double> center_by_mirroring(const BandSource& source,
                                           const std::vector<double>& angles,
                                           const std::vector<OpposingViews>& opposing) {
     std::vector<MirroredPair> pairs;
-    for (const auto& bands : read_pairs(context, scan, opposing)) {
+    for (const auto& bands : read_pairs(source, opposing)) {
         pairs.insert(pairs.end(), bands.begin(), bands.end());
     }
     // Only many pairs can be trusted on the thin overlap of an offset detector.
@@ -92,16 +92,17 @@ std::optional<double> center_by_mirroring(const Context& context, const Scan& sc
         return column;
     }
     if (axis && axis->leeway > 1) {
-        axis->column = refine_half_turn(context, scan, ViewCircle(angles), *axis);
+        axis->column = refine_half_turn(source, ViewCircle(angles), *axis);
     } else if (axis && axis->mismatch > 0.15 && opposing.size() == 1) {
         axis->leeway = 4; // Noise can make a false minimum look sharp.
     }
     if (axis && axis->leeway > 1) {
-        context.log(LogLevel::warning,
-                    fmt::format("the data show the rotation axis poorly: it was put at column "
-                                "{:.1f}, but may be {:g} columns away; look at a slice, and give "
-                                "the center (--center) if its edges are doubled",
-                                axis->column, axis->leeway));
+        source.context.log(
+            LogLevel::warning,
+            fmt::format("the data show the rotation axis poorly: it was put at column "
+                        "{:.1f}, but may be {:g} columns away; look at a slice, and give "
+                        "the center (--center) if its edges are doubled",
+                        axis->column, axis->leeway));
     }
     return axis ? std::optional(axis->column) : std::nullopt;
 }
@@ -124,14 +125,13 @@ std::optional<double> center_of_mass(const RowProfile& profile) {
 }
 
 /// Fits center + a cos t + b sin t to the views' centres of mass.
-std::optional<double> center_by_mass(const Context& context, const Scan& scan,
-                                     const std::vector<double>& angles) {
+std::optional<double> center_by_mass(const BandSource& source, const std::vector<double>& angles) {
     const std::vector<Direction> directions = distinct_directions(angles, 360);
     std::set<std::size_t> views;
     for (std::size_t i = 0; i < 64; ++i) {
         views.insert(directions[i * directions.size() / 64].views.front());
     }
-    const std::vector<Band> bands = read_bands(context, scan, views);
+    const std::vector<Band> bands = read_bands(source, views);
 
     // The normal equations, with the right-hand side as a fourth column.
     std::array<std::array<double, 4>, 3> system{};
@@ -164,8 +164,7 @@ std::optional<double> center_by_mass(const Context& context, const Scan& scan,
 }
 
 /// A cone beam is a fan only near the plane of its source, so it gives the rows within a degree.
-std::optional<double> center_of_fan(const Context& context, const Scan& scan,
-                                    const Geometry& geometry) {
+std::optional<double> center_of_fan(const BandSource& source, const Geometry& geometry) {
     const Detector& detector = geometry.detector;
     Range rows{0, detector.rows};
     if (geometry.beam == Beam::cone) {
@@ -181,21 +180,42 @@ std::optional<double> center_of_fan(const Context& context, const Scan& scan,
     for (const Direction& direction : distinct_directions(geometry.angles, 360)) {
         views.insert(direction.views.front());
     }
-    return find_fan_axis(geometry, read_bands(context, scan, views, rows, 3));
+    return find_fan_axis(geometry, read_bands(source, views, rows, 3));
+}
+
+/// The detector, rolled about its middle.
+Resampling leveling_of(const Detector& detector, double roll) {
+    const Geometry rolled = with_alignment(
+        {.detector = {.columns = detector.columns, .rows = detector.rows, .pitch = detector.pitch},
+         .angles = {0}},
+        {.roll = roll});
+    require(std::abs(roll) < most_roll_degrees,
+            "cannot find an axis that leans by {:g} degrees or more: give the center (--center)",
+            most_roll_degrees);
+    return {rolled, upright_geometry(rolled)};
+}
+
+/// Where the axis crosses the center row, from its column among the level rows.
+double on_center_row(const Detector& detector, double roll, double column) {
+    const double rise = (*detector.center_row - middle(detector.rows)) * detector.pitch[1];
+    return column + (column - middle(detector.columns)) * (1 / std::cos(to_radians(roll)) - 1) +
+           std::tan(to_radians(roll)) * rise / detector.pitch[0];
 }
 
 } // namespace
 
-double find_center(const Context& context, const Scan& scan, const Geometry& geometry) {
+double find_center(const Context& context, const Scan& scan, const Geometry& geometry,
+                   const Alignment& alignment) {
     const Geometry full = with_defaults(geometry);
     check_scan(scan, full);
     require(full.views.empty(), "views already say where the axis is, so it cannot be found");
+    const BandSource source{context, scan, leveling_of(full.detector, alignment.roll)};
     const bool parallel = full.beam == Beam::parallel;
     const auto opposing = find_opposing_views(full.angles, 15);
     const bool by_mass = parallel && opposing.empty();
-    const auto center = by_mass    ? center_by_mass(context, scan, full.angles)
-                        : parallel ? center_by_mirroring(context, scan, full.angles, opposing)
-                                   : center_of_fan(context, scan, full);
+    const auto center = by_mass    ? center_by_mass(source, full.angles)
+                        : parallel ? center_by_mirroring(source, full.angles, opposing)
+                                   : center_of_fan(source, full);
     if (!center) {
         const auto [lowest, highest] = std::ranges::minmax(geometry.angles);
         fail(ErrorCode::invalid_input,
@@ -206,7 +226,7 @@ double find_center(const Context& context, const Scan& scan, const Geometry& geo
                      : "opposite views do not mirror each other",
              lowest, highest);
     }
-    return *center;
+    return on_center_row(full.detector, alignment.roll, *center);
 }
 
 } // namespace reconcl::ct

@@ -1,6 +1,6 @@
 #include "ct/direct_job.hpp"
 
-#include "ct/slice_rows.hpp"
+#include "ct/slab_design.hpp"
 #include "runtime/integers.hpp"
 
 #include <algorithm>
@@ -33,11 +33,10 @@ class DirectJob final : public SlabJob {
 public:
     DirectJob(const PreparedScan& scan, const Geometry& geometry, const ReconstructOptions& options)
         : scan_(scan), geometry_(geometry), method_(make_slab_method(geometry, options)),
-          rows_for_(geometry, Coverage(geometry)),
-          all_(options.slices.value_or(Range{0, geometry.volume.size[2]})),
+          design_(geometry, 0), all_(options.slices.value_or(Range{0, geometry.volume.size[2]})),
           slice_(slab_shape(geometry, options.fbp.region, 1)) {}
 
-    [[nodiscard]] ScanCoverage coverage() const { return method_->coverage(); }
+    [[nodiscard]] ScanCoverage coverage() const { return design_.coverage.scan; }
 
     [[nodiscard]] std::vector<SlabSize> sizes(std::size_t contexts) const override {
         const std::size_t multiple = method_->slab_multiple();
@@ -69,7 +68,7 @@ public:
 
     [[nodiscard]] Slabs cut(SlabSize size) const override {
         return cut_slabs(geometry_, all_, size, {size.slices, slice_.rows, slice_.columns},
-                         std::cref(rows_for_));
+                         [this](Range slices) { return design_.rows_for(slices); });
     }
 
     [[nodiscard]] MemoryNeed memory_need(const Context& context,
@@ -113,7 +112,7 @@ private:
     const PreparedScan& scan_;
     const Geometry& geometry_;
     std::unique_ptr<SlabMethod> method_;
-    RowFinder rows_for_;
+    SlabDesign design_;
     Range all_;
     StackShape slice_;
 };

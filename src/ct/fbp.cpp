@@ -33,7 +33,7 @@ struct Design : SlabDesign {
         // A cone's slab has many rows, and 64 views repay the pass over the volume that adds them.
         const std::size_t fastest = is_planar(geometry) ? most_views : 64;
         batch = {std::min(batch_views != 0 ? batch_views : fastest, geometry.view_count()),
-                 is_planar(geometry) ? slices : rows_for.most_rows(slices), layout.columns};
+                 is_planar(geometry) ? slices : upright_rows.most_rows(slices), layout.columns};
     }
 
     [[nodiscard]] std::size_t filtered_size() const {
@@ -82,6 +82,7 @@ struct FilteredBackprojector::Stages {
                       options.filter, design.batch.frames, design.batch.rows};
     std::unique_ptr<Backprojector> backprojector =
         make_backprojector(context, design, design.layout.sampling(region, options.interpolation));
+    ViewResampler resampler{context, design.resampling, design.batch};
     Array<float> filtered = context.allocate<float>(design.filtered_size());
     Array<int> every_view = all_views(context, design.geometry.view_count());
     Array<int> some_views = context.allocate<int>(design.geometry.view_count());
@@ -91,12 +92,13 @@ struct FilteredBackprojector::Stages {
         const std::size_t count = views.ids.size();
         design.check_run("FBP", projections.size(), count, rows, slab.size(), region, slices);
 
-        const std::size_t frame = rows.size() * design.geometry.detector.columns;
-        const Range lines = is_planar(design.geometry) ? slices : design.rows_for(slices);
+        const std::size_t frame = rows.size() * design.resampling.measured.columns;
+        const Range lines = is_planar(design.geometry) ? slices : design.upright_rows(slices);
         for (std::size_t first = 0; first < count; first += design.batch.frames) {
             const auto ids = views.ids.subview(first, std::min(design.batch.frames, count - first));
-            filter.run(projections.subview(first * frame, ids.size() * frame), rows, ids, filtered,
-                       lines);
+            const ViewRows upright = resampler.run(
+                projections.subview(first * frame, ids.size() * frame), rows, ids, lines);
+            filter.run(upright.values, upright.rows, ids, filtered, lines);
             backprojector->run(filtered, lines, {ids, views.adds || first > 0}, slab, slices);
         }
     }
@@ -121,6 +123,7 @@ std::size_t FilteredBackprojector::memory_bytes(const Context& context, const Ge
     const Design design(geometry, slab_slices, batch_views);
     const std::size_t views = design.geometry.view_count();
     return design.filtered_size() * sizeof(float) + 2 * views * sizeof(int) +
+           ViewResampler::memory_bytes(design.resampling, design.batch) +
            RampFilter::memory_bytes(context, design.geometry, design.coverage, design.batch.frames,
                                     design.batch.rows) +
            (is_planar(design.geometry)

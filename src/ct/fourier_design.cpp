@@ -18,7 +18,8 @@ void check_fourier_job(const Geometry& geometry, const FbpOptions& options) {
     require(geometry.beam == Beam::parallel,
             "the method fourier is for a parallel beam, not a {} beam: use fbp",
             to_string(geometry.beam));
-    require(geometry.views.empty(), "the method fourier needs angles, not views: use fbp");
+    require(geometry.views.empty(),
+            "the method fourier needs angles, not views, a roll or a tilt: use fbp");
     require(options.interpolation == Interpolation::linear,
             "the method fourier has only linear interpolation: use fbp for {}",
             to_string(options.interpolation));

@@ -47,8 +47,7 @@ Velocity velocity_of(const ViewMap& map, double radial_speed, std::size_t view) 
     const Vector velocity = turning + radial_speed * unit({x, y, 0});
     const Vector along = unit(map.vectors.column);
     const double sign = dot(turning, along) > 0 ? 1 : -1;
-    return {std::hypot(dot(velocity, along), dot(turning, upward)),
-            sign * dot(velocity, map.normal)};
+    return {std::abs(dot(velocity, along)), sign * dot(velocity, map.normal)};
 }
 
 /// The part of the velocity that crosses the rays of a column, times their secant.

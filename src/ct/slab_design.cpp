@@ -15,10 +15,14 @@ Region region_of(const Volume& volume, const std::optional<Region>& asked) {
 }
 
 SlabDesign::SlabDesign(const Geometry& given, std::size_t slab_slices)
-    : geometry(with_defaults(given)), coverage(geometry), layout(coverage),
-      rows_for(geometry, coverage),
+    : geometry(upright_geometry(with_defaults(given))), resampling(with_defaults(given), geometry),
+      coverage(geometry), layout(coverage), upright_rows(geometry, coverage),
       slices(
           std::min(slab_slices != 0 ? slab_slices : most_pixels_across, geometry.volume.size[2])) {}
+
+Range SlabDesign::rows_for(Range slab) const {
+    return resampling.measured_rows(upright_rows(slab));
+}
 
 void SlabDesign::warn_if_lopsided(const Context& context) const {
     if (coverage.lopsided) {
@@ -41,9 +45,15 @@ void SlabDesign::check_run(std::string_view method, std::size_t input_size, std:
             "{}: the slices {}:{} need the rows {}:{}, not {}:{}", method, slab.first, slab.stop,
             needed.first, needed.stop, rows.first, rows.stop);
     require_size(fmt::format("{}: the projections", method), input_size,
-                 element_count({views, rows.size(), geometry.detector.columns}));
+                 element_count({views, rows.size(), resampling.measured.columns}));
     require_size(fmt::format("{}: the volume", method), output_size,
                  slab.size() * region.y.size() * region.x.size());
+}
+
+Range rows_for(const Geometry& geometry, Range slices) {
+    const SlabDesign design(geometry, 0);
+    check_slices(design.geometry.volume, slices);
+    return design.rows_for(slices);
 }
 
 } // namespace reconcl::ct

@@ -2,6 +2,7 @@
 
 #include "ct/filtered_layout.hpp"
 #include "ct/slice_rows.hpp"
+#include "ct/upright_views.hpp"
 
 namespace reconcl::ct {
 
@@ -13,16 +14,20 @@ struct SlabDesign {
     /// Zero slices stand for the whole volume.
     SlabDesign(const Geometry& given, std::size_t slab_slices);
 
+    /// The rows of the measured detector that a slab depends on.
+    [[nodiscard]] Range rows_for(Range slab) const;
+
     void warn_if_lopsided(const Context& context) const;
 
     /// Throws unless the arrays of a run have the right sizes, and `rows` serve the `slab`.
     void check_run(std::string_view method, std::size_t input_size, std::size_t views, Range rows,
                    std::size_t output_size, const Region& region, Range slab) const;
 
-    Geometry geometry;
+    Geometry geometry; ///< Upright, and with its defaults.
+    Resampling resampling;
     Coverage coverage;
     FilteredLayout layout;
-    RowFinder rows_for;
+    RowFinder upright_rows;
     std::size_t slices; ///< The most of one run.
 };
 

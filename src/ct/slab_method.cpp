@@ -1,6 +1,5 @@
 #include "ct/slab_method.hpp"
 
-#include "ct/coverage.hpp"
 #include "ct/fourier_design.hpp"
 
 #include <reconcl/ct/fourier.hpp>
@@ -42,7 +41,6 @@ public:
     FbpMethod(Geometry geometry, const FbpOptions& options)
         : geometry_(std::move(geometry)), options_(options) {}
 
-    [[nodiscard]] ScanCoverage coverage() const override { return Coverage(geometry_).scan; }
     [[nodiscard]] bool takes_batches() const override { return true; }
     [[nodiscard]] std::size_t slab_multiple() const override {
         return is_planar(geometry_) ? 8 : 16;
@@ -84,7 +82,6 @@ public:
         check_fourier_job(geometry_, options_);
     }
 
-    [[nodiscard]] ScanCoverage coverage() const override { return Coverage(geometry_).scan; }
     [[nodiscard]] bool takes_batches() const override { return false; }
     [[nodiscard]] std::size_t slab_multiple() const override { return 16; }
 

@@ -29,8 +29,6 @@ class SlabMethod {
 public:
     virtual ~SlabMethod() = default;
 
-    [[nodiscard]] virtual ScanCoverage coverage() const = 0;
-
     /// Whether a slab may get its views in batches, and not only all at once.
     [[nodiscard]] virtual bool takes_batches() const = 0;
 

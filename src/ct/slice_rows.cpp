@@ -2,8 +2,6 @@
 
 #include "runtime/fail.hpp"
 
-#include <reconcl/ct/fbp.hpp>
-
 #include <algorithm>
 #include <cmath>
 
@@ -90,12 +88,6 @@ void check_slices(const Volume& volume, Range slices) {
     require(slices.size() > 0 && slices.stop <= volume.size[2],
             "the slices {}:{} must be a part of 0:{} that is not empty", slices.first, slices.stop,
             volume.size[2]);
-}
-
-Range rows_for(const Geometry& geometry, Range slices) {
-    const Geometry full = with_defaults(geometry);
-    check_slices(full.volume, slices);
-    return RowFinder(full, Coverage(full))(slices);
 }
 
 } // namespace reconcl::ct

@@ -34,7 +34,8 @@ nb::dict describe_ct(const ct::Geometry& geometry, const ct::ReconstructOptions&
 double find_center(const Handle& context, const GivenScan& scan) {
     double center = 0;
     run(context, [&](Call& call) {
-        center = ct::find_center(call.context(), scan.frames.measurements(), scan.geometry);
+        center = ct::find_center(call.context(), scan.frames.measurements(), scan.geometry,
+                                 scan.frames.alignment);
     });
     return center;
 }

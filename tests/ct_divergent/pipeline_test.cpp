@@ -82,6 +82,20 @@ double center_error(const ct::Phantom& phantom, ct::Geometry geometry, double ce
     return std::abs(ct::find_center(any_width(), {&reader}, geometry) - center);
 }
 
+TEST(DivergentCenter, IsFoundOnTheCenterRowOfARolledDetector) {
+    for (ct::Geometry circle : {half_turn(96, 120, 64), scanner(Beam::cone, 96, 120, 64)}) {
+        circle.detector.center_column = 51.3;
+        circle.detector.center_row = 25;
+        // The bands of a parallel beam see the upper ball, where the axis is two columns aside.
+        const auto projections =
+            ct::project_exactly({ball(1, 12, {5, -8, 22}), ball(1, 9, {-20, 9, 5})},
+                                ct::with_alignment(circle, {.roll = 5}));
+        MemoryReader reader(projections, circle.projection_shape());
+        circle.detector.center_column.reset();
+        EXPECT_NEAR(ct::find_center(any_width(), {&reader}, circle, {.roll = 5}), 51.3, 0.1);
+    }
+}
+
 TEST(DivergentCenter, IsFoundForAnyArcStartAndAxis) {
     const std::array<double, 5> arcs{360, -360, 400, 212, -250};
     EXPECT_TRUE(holds_for(20, [&] {

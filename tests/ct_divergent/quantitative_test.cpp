@@ -203,6 +203,28 @@ TEST(Divergent, ABallComesBackFromAMisalignedScanner) {
     }
 }
 
+// Without a full turn, a filter along leaning rows leaves shadows above and below every edge.
+TEST(Divergent, ARolledDetectorGivesTheUprightVolume) {
+    ct::Geometry short_scan = scanner(Beam::cone, 96, 1, 56);
+    short_scan.angles = ct::even_angles(0, 215, 70);
+    ct::Geometry offset = half_turn(96, 1, 56);
+    offset.angles = ct::even_angles(0, 360, 100);
+    offset.detector.center_column = 13;
+    const auto volume = [&](const ct::Geometry& geometry, std::uint64_t memory = 0) {
+        // The fifth power of a ball's chords is the projection of one that fades smoothly.
+        auto projections = ct::project_exactly({ball(0.05, 11, {7, -4, 9})}, geometry);
+        std::ranges::for_each(projections, [](float& p) { p *= p * p * p * p; });
+        return ct::reconstruct(any_width(), projections, geometry, {.memory_bytes = memory});
+    };
+    for (ct::Geometry circle : {half_turn(96, 60, 56), short_scan, offset}) {
+        circle.volume.size = {40, 40, 44};
+        const ct::Geometry rolled = misaligned(circle, -8, 4, 0);
+        const auto whole = volume(rolled);
+        EXPECT_LT(relative_error(whole, volume(circle)), 0.005) << circle.view_count();
+        EXPECT_LT(relative_error(volume(rolled, 2'000'000), whole), 1e-5) << circle.view_count();
+    }
+}
+
 TEST(Divergent, LaminographyGivesABallWithoutItsMissingCone) {
     ct::Geometry cone = scanner(Beam::cone, 64, 60, 64);
     ct::Geometry parallel{.detector = {.columns = 64, .rows = 64}, .angles = cone.angles};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reconcl/context.hpp>
+#include <reconcl/ct/alignment.hpp>
 #include <reconcl/ct/geometry.hpp>
 #include <reconcl/ct/scan.hpp>
 #include <reconcl/export.hpp>
@@ -15,7 +16,11 @@ namespace reconcl::ct {
 /// follow. A fan beam, and the rows of a cone beam near its mid-plane, are first sorted into
 /// parallel rays. Strong rings are removed beforehand, and a parallel beam that drifts is matched
 /// by its fine detail. If the data do not show the axis, that is an error.
+///
+/// An axis with a known roll is followed up the rows, and the result is its column on the center
+/// row.
 [[nodiscard]] RECONCL_API double find_center(const Context& context, const Scan& scan,
-                                             const Geometry& geometry);
+                                             const Geometry& geometry,
+                                             const Alignment& alignment = {});
 
 } // namespace reconcl::ct

@@ -1,7 +1,9 @@
 #include "ct/ramp_filter.hpp"
+#include "ct/upright_views.hpp"
 #include "diagnostics/families.hpp"
 #include "diagnostics/known_answers.hpp"
 
+#include <reconcl/ct/alignment.hpp>
 #include <reconcl/ct/correction.hpp>
 
 #include <numbers>
@@ -100,11 +102,75 @@ private:
     Array<int> ids_ = ct::all_views(context_, shape_.frames);
 };
 
+/// A rolled detector sees the height of each pixel, which must come out the same along each row.
+class StandUpright final : public Workload {
+public:
+    StandUpright(const Context& context, StackShape shape)
+        : context_(context), shape_(shape),
+          rolled_(ct::with_alignment({.detector = {.columns = shape.columns, .rows = shape.rows},
+                                      .angles = ct::even_angles(0, 180, shape.frames)},
+                                     {.roll = 1})),
+          resampler_(context, {rolled_, ct::upright_geometry(rolled_)}, shape) {
+        std::vector<float> heights;
+        for (const ct::ViewVectors& view : rolled_.views) {
+            for (std::size_t i = 0; i < shape.rows * shape.columns; ++i) {
+                heights.push_back(static_cast<float>(
+                    from_middle(i % shape.columns, shape.columns) * view.column[2] +
+                    from_middle(i / shape.columns, shape.rows) * view.row[2]));
+            }
+        }
+        heights_ = context.upload(heights);
+    }
+
+    void run() override {
+        upright_ = resampler_.run(heights_, {0, shape_.rows}, ids_, {0, shape_.rows}).values;
+    }
+
+    /// Within the middle half of the rows and columns, which the edges do not reach.
+    double error() override {
+        run();
+        const auto upright = context_.download(upright_);
+        RelativeError error;
+        for (const std::size_t i : sample_indices(upright.size(), 2000)) {
+            const double across = from_middle(i % shape_.columns, shape_.columns);
+            const double height = from_middle(i / shape_.columns % shape_.rows, shape_.rows);
+            if (4 * std::abs(across) < static_cast<double>(shape_.columns) &&
+                4 * std::abs(height) < static_cast<double>(shape_.rows)) {
+                error.add(upright[i], height);
+            }
+        }
+        return error.value();
+    }
+
+    [[nodiscard]] double tolerance() const override { return 2e-5; }
+
+    [[nodiscard]] Cost cost() const override {
+        const auto pixels = static_cast<double>(heights_.size());
+        return {pixels, "pixels", 2 * sizeof(float) * pixels, 40 * pixels};
+    }
+
+private:
+    static double from_middle(std::size_t index, std::size_t count) {
+        return static_cast<double>(index) - ct::middle(count);
+    }
+
+    Context context_;
+    StackShape shape_;
+    ct::Geometry rolled_;
+    ct::ViewResampler resampler_;
+    Array<float> heights_;
+    View<const float> upright_;
+    Array<int> ids_ = ct::all_views(context_, shape_.frames);
+};
+
 std::vector<Case> cases(Scale scale) {
     const StackShape shape = scale == Scale::cpu   ? StackShape{720, 32, 1024}
                              : scale == Scale::gpu ? StackShape{1500, 16, 2048}
                                                    : StackShape{5, 3, 21};
-    return {make_case<CorrectAndFilter>("correct and filter " + to_string(shape), shape)};
+    const StackShape views =
+        scale == Scale::tiny ? StackShape{3, 11, 21} : StackShape{16, 512, 1024};
+    return {make_case<CorrectAndFilter>("correct and filter " + to_string(shape), shape),
+            make_case<StandUpright>("stand upright " + to_string(views), views)};
 }
 
 } // namespace
@@ -112,7 +178,7 @@ std::vector<Case> cases(Scale scale) {
 Family ct_rows_family() {
     return {.name = "ct_rows",
             .cases = cases,
-            .hot_kernels = {"take_logarithm", "pad_rows", "unpack_rows"}};
+            .hot_kernels = {"take_logarithm", "pad_rows", "unpack_rows", "resample_rows"}};
 }
 
 } // namespace reconcl::diagnostics
