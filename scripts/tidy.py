@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on the project's C++ files, several at a time.
+"""Runs clang-tidy on the project's C and C++ files, several at a time.
 
 Nearly all of clang-tidy's time goes to the standard library's headers, so files that are compiled
 alike and define different names are read as one translation unit. A file that then gets a message
@@ -13,10 +13,13 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import nanobind
 
 ROOT = Path(__file__).resolve().parent.parent
 LARGEST_BATCH = 24
@@ -42,8 +45,14 @@ def compile_flags(build: Path) -> dict[Path, tuple[str, ...]]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         file = Path(entry["file"]).resolve()
-        if file.suffix == ".cpp" and not file.is_relative_to(build):
+        if file.suffix in (".c", ".cpp") and not file.is_relative_to(build):
             flags[file] = tuple(w for w in words if w.startswith(("-D", "-I", "-isystem", "-std")))
+
+    # Other builds compile these, and need no more than the program does.
+    program = flags[ROOT / "src/cli/main.cpp"]
+    python = (f"-isystem{nanobind.include_dir()}", f"-isystem{sysconfig.get_path('include')}")
+    for pattern, own in (("src/python/*.cpp", python), ("tests/consumer/*/*.cpp", ())):
+        flags |= dict.fromkeys(ROOT.glob(pattern), program + own)
     return flags
 
 
@@ -51,7 +60,8 @@ def make_batches(flags: dict[Path, tuple[str, ...]]) -> list[Batch]:
     batches: list[Batch] = []
     for file in sorted(flags):
         text = file.read_text()
-        if "\n#define" in text:  # Its macros would reach the files after it.
+        # Neither C nor a file whose macros would reach those after it can share a unit.
+        if file.suffix == ".c" or "\n#define" in text:
             batches.append(Batch(flags[file], [file], {"#define"}))
             continue
         names = {"".join(match) for match in DEFINITION.findall(text)} - {"main"}
