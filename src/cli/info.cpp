@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/ct_inputs.hpp"
+#include "cli/terminal.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/names.hpp"
 
@@ -34,7 +35,7 @@ Facts describe_array(const std::string& path) {
         try {
             static_cast<void>(io::open_scan(path));
         } catch (const Error& error) {
-            facts["warnings"] = {fmt::format("as projections: {}", error.what())};
+            facts["warnings"] = {fmt::format("as projections: {}", with_flags(error.what()))};
         }
     }
     return facts;

@@ -202,12 +202,13 @@ void Job::record(const StageTimes& times) {
 }
 
 void Job::warn(std::string_view message) {
+    const std::string text = with_flags(message);
     const std::scoped_lock lock(warning_);
-    if (!leads() || std::ranges::count(warnings_, message) > 0) {
+    if (!leads() || std::ranges::count(warnings_, text) > 0) {
         return;
     }
-    warnings_.emplace_back(message);
-    print_message(fmt::format("warning: {}", message));
+    warnings_.push_back(text);
+    print_message(fmt::format("warning: {}", text));
 }
 
 std::string Job::report_text() {

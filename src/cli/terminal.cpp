@@ -31,9 +31,23 @@ constexpr std::string_view erase_line = "\r\033[K";
 
 } // namespace
 
+std::string with_flags(std::string_view message) {
+    std::string text(message);
+    for (const std::string_view option : {"angles", "angles_path", "center", "data_path", "flats",
+                                          "key_path", "maps", "method", "size", "white"}) {
+        const std::string quoted = fmt::format("`{}`", option);
+        std::string flag = fmt::format("--{}", option);
+        std::ranges::replace(flag, '_', '-');
+        if (const std::size_t place = text.rfind(quoted); place != std::string::npos) {
+            text.replace(place, quoted.size(), flag);
+        }
+    }
+    return text;
+}
+
 void print_message(std::string_view message) {
     const std::string line =
-        fmt::format("{}reconcl: {}\n", on_terminal() ? erase_line : "", message);
+        fmt::format("{}reconcl: {}\n", on_terminal() ? erase_line : "", with_flags(message));
     std::fputs(line.c_str(), stderr);
 }
 

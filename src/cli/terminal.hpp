@@ -3,9 +3,13 @@
 #include <reconcl/error.hpp>
 #include <reconcl/progress.hpp>
 
+#include <string>
 #include <string_view>
 
 namespace reconcl::cli {
+
+/// The libraries name a caller's option as in `data_path`, which here is --data-path.
+[[nodiscard]] std::string with_flags(std::string_view message);
 
 /// One line on stderr, in place of any progress bar.
 void print_message(std::string_view message);

@@ -101,7 +101,7 @@ std::optional<double> center_by_mirroring(const BandSource& source,
             LogLevel::warning,
             fmt::format("the data show the rotation axis poorly: it was put at column "
                         "{:.1f}, but may be {:g} columns away; look at a slice, and give "
-                        "the center (--center) if its edges are doubled",
+                        "`center` if its edges are doubled",
                         axis->column, axis->leeway));
     }
     return axis ? std::optional(axis->column) : std::nullopt;
@@ -190,7 +190,7 @@ Resampling leveling_of(const Detector& detector, double roll) {
          .angles = {0}},
         {.roll = roll});
     require(std::abs(roll) < most_roll_degrees,
-            "cannot find an axis that leans by {:g} degrees or more: give the center (--center)",
+            "cannot find an axis that leans by {:g} degrees or more: give `center`",
             most_roll_degrees);
     return {rolled, upright_geometry(rolled)};
 }
@@ -220,7 +220,7 @@ double find_center(const Context& context, const Scan& scan, const Geometry& geo
         const auto [lowest, highest] = std::ranges::minmax(geometry.angles);
         fail(ErrorCode::invalid_input,
              "cannot find the rotation axis, because {}: check the angles ({:g} to {:g} degrees), "
-             "or give the center (--center)",
+             "or give `center`",
              by_mass ? "no two views face each other, and the arc is too short or the "
                        "object reaches the detector's edge"
                      : "opposite views do not mirror each other",

@@ -21,7 +21,7 @@ public:
         if (arc < 180 + fan / 2) {
             fail(ErrorCode::invalid_input,
                  "cannot find the rotation axis in an arc of {:.1f} degrees, since a complete scan "
-                 "has {:.1f}: give the center (--center)",
+                 "has {:.1f}: give `center`",
                  arc, 180 + fan);
         }
         // The directions whose opposites the scan also has, about the middle of the arc.

@@ -69,8 +69,7 @@ void check_scan(const Scan& scan, const Geometry& geometry) {
             "the white level must be positive");
     if (!holds_counts(scan) && (scan.darks != nullptr || scan.projections->holds_integers())) {
         fail(ErrorCode::invalid_input,
-             "the projections {}, so they are raw counts: give flats (--flats) or a white level "
-             "(--white)",
+             "the projections {}, so they are raw counts: give `flats` or a white level (`white`)",
              scan.darks != nullptr ? "come with darks" : "are integers");
     }
     if (holds_counts(scan)) {

@@ -68,8 +68,8 @@ void require_no_gap(const Path& folder, const std::vector<Path>& files) {
     name.replace(position, width, fmt::format("{:0{}}", numbers[before] + step, width));
     const std::size_t all = (numbers.back() - numbers.front()) / step + 1;
     refuse(folder,
-           "{} is missing: there are {} of {} numbered files; restore them, or list an angle for "
-           "each file that is there (--angles FILE)",
+           "{} is missing: there are {} of {} numbered files; restore them, or list in `angles` "
+           "one for each file that is there",
            name, files.size(), all);
 }
 

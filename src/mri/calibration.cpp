@@ -13,7 +13,7 @@ namespace reconcl::mri {
 namespace {
 
 constexpr std::size_t smallest_size = 6;
-constexpr std::string_view remedy = "pass coil maps from another scan (--maps)";
+constexpr std::string_view remedy = "pass coil maps from another scan (`maps`)";
 
 Shape at_most(Shape image, std::size_t size) {
     for (std::size_t& length : image) {

@@ -75,7 +75,7 @@ Shape default_matrix(const Trajectory& trajectory) {
     if (element_count(matrix) / 200 > points) {
         fail(ErrorCode::invalid_input,
              "the trajectory spans an image of {} with only {} points: its units must be cycles "
-             "per field of view. If they are, give the size (--size)",
+             "per field of view. If they are, give the size (`size`)",
              in_bart_order(matrix), points);
     }
     return matrix;

@@ -31,11 +31,11 @@ bool may_be_frames(const Node& node) {
 }
 
 [[noreturn]] void refuse_choice(const File& file, std::string_view what, Paths paths,
-                                std::string_view flag) {
+                                std::string_view option) {
     const std::size_t count = paths.size();
     paths.resize(std::min<std::size_t>(count, 8));
-    refuse(file.path(), "{} datasets could be its {}: {}{}; choose one ({})", count, what,
-           fmt::join(paths, ", "), count > paths.size() ? ", ..." : "", flag);
+    refuse(file.path(), "{} datasets could be its {}: {}{}; choose one (`{}`)", count, what,
+           fmt::join(paths, ", "), count > paths.size() ? ", ..." : "", option);
 }
 
 /// The more of NXtomo a stack has around it, the higher it ranks.
@@ -100,7 +100,7 @@ template <class Matches> std::vector<const Node*> nearest(const Layout& layout, 
 /// One of several lists of numbers that are all the same. A link that leads nowhere is chosen only
 /// if there is nothing else, so that reading it names what is missing.
 std::string the_one_list(const File& file, const std::vector<const Node*>& nodes,
-                         std::string_view what, std::string_view flag) {
+                         std::string_view what, std::string_view option) {
     std::map<std::vector<double>, std::string> distinct;
     for (const Node* node : nodes) {
         if (node->kind == Node::Kind::dataset) {
@@ -114,7 +114,7 @@ std::string the_one_list(const File& file, const std::vector<const Node*>& nodes
         paths.push_back(path);
     }
     if (paths.size() > 1) {
-        refuse_choice(file, what, paths, flag);
+        refuse_choice(file, what, paths, option);
     }
     return !paths.empty() ? paths.front() : nodes.empty() ? "" : nodes.front()->path;
 }
@@ -126,7 +126,7 @@ std::string find_keys(const File& file, const Layout& layout) {
     });
     auto controls = found;
     std::erase_if(controls, [](const Node* node) { return !node->path.ends_with("_control"); });
-    return the_one_list(file, controls.empty() ? found : controls, "image_key", "--key-path");
+    return the_one_list(file, controls.empty() ? found : controls, "image_key", "key_path");
 }
 
 /// Whether a motor's name, which may be that of the group, hints at the rotation stage.
@@ -158,7 +158,7 @@ std::string find_angles(const File& file, const Layout& layout) {
             return node.kind == Node::Kind::dangling && is_named_like_an_angle(node);
         });
     }
-    return the_one_list(file, found, "angles", "--angles-path");
+    return the_one_list(file, found, "angles", "angles_path");
 }
 
 /// NXtomophase gives the flats and the darks a detector group each.
@@ -196,7 +196,7 @@ void find_nexus_data(const File& file, Layout& layout) {
     Paths choices(found.size());
     std::ranges::transform(found, choices.begin(), &Node::path);
     if (choices.size() > 1) {
-        refuse_choice(file, "projections", choices, "--data-path");
+        refuse_choice(file, "projections", choices, "data_path");
     }
     layout.paths.data = choices.empty() ? "" : choices.front();
 }

@@ -79,7 +79,7 @@ std::vector<double> read_angle_log(const Path& path, std::size_t views) {
     }
     if (angles.size() < views) {
         refuse(path,
-               "it has {} angles for {} projections; give the angles (--angles), or remove it to "
+               "it has {} angles for {} projections; give `angles`, or remove it to "
                "use equal steps",
                angles.size(), views);
     }
