@@ -11,6 +11,7 @@
 #include <reconcl/ct/pixel_driven.hpp>
 #include <reconcl/ct/projector.hpp>
 #include <reconcl/ct/reconstruct.hpp>
+#include <reconcl/ct/reconstructor.hpp>
 #include <reconcl/ct/streaming.hpp>
 #include <reconcl/ct/sweep.hpp>
 #include <reconcl/diagnostics.hpp>

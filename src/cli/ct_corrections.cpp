@@ -110,10 +110,6 @@ void record_corrections(Job& job, const ct::Corrections& corrections, std::size_
         job.record("beam_hardening", corrections.beam_hardening);
     }
     job.record("repaired_pixels", repaired_pixels);
-    if (repaired_pixels > 0) {
-        job.warn(
-            fmt::format("{} dead pixels were repaired from their neighbours", repaired_pixels));
-    }
 }
 
 } // namespace reconcl::cli

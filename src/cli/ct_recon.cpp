@@ -48,13 +48,6 @@ void record(Job& job, const ct::ReconstructOptions& options, const ct::Reconstru
     job.record("slab_slices", report.slab_slices);
     job.record("slabs", report.slabs);
     job.record("device_slabs", report.context_slabs);
-
-    const double needed = report.coverage.needed_degrees;
-    if (const double missing = report.coverage.missing_degrees; missing > 0) {
-        job.warn(fmt::format(
-            "the scan is missing {:.1f} of the {:.4g} degrees that it needs{}", missing, needed,
-            missing > needed - 7 ? ": are its angles in radians?" : ", so edges will smear"));
-    }
     record_corrections(job, options.corrections, report.repaired_pixels);
 }
 

@@ -112,8 +112,6 @@ void run_recon(const Arguments& arguments) {
         if (!arguments.has("--lambda")) {
             job.record("noise", report.solution.noise);
         }
-    } else if (arguments.has("--lambda") || arguments.has("--iterations")) {
-        job.warn("gridding has no lambda and no iterations: choose another --method");
     }
     finish(job, acquisition, result);
 }

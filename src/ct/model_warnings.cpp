@@ -46,4 +46,27 @@ void warn_of_poor_model(const Context& context, const Geometry& geometry, Method
     }
 }
 
+void warn_of_missing_arc(const Context& context, const ScanCoverage& coverage) {
+    const double missing = coverage.missing_degrees;
+    const double needed = coverage.needed_degrees;
+    if (missing > 0) {
+        // A full turn in radians reads as 6.3 degrees.
+        const bool may_be_radians = needed - missing < 7;
+        context.log(
+            LogLevel::warning,
+            fmt::format("the scan is missing {:.1f} of the {:.4g} degrees that it needs{}", missing,
+                        needed,
+                        may_be_radians ? ": are its angles in radians?" : ", so edges will smear"));
+    }
+}
+
+void warn_of_poor_scan(const Context& context, const ReconstructReport& report) {
+    warn_of_missing_arc(context, report.coverage);
+    if (report.repaired_pixels > 0) {
+        context.log(LogLevel::warning,
+                    fmt::format("{} dead pixels were repaired from their neighbours",
+                                report.repaired_pixels));
+    }
+}
+
 } // namespace reconcl::ct

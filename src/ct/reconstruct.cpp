@@ -2,6 +2,7 @@
 
 #include "ct/direct_job.hpp"
 #include "ct/iterative_job.hpp"
+#include "ct/model_warnings.hpp"
 #include "ct/pipeline.hpp"
 #include "ct/slice_rows.hpp"
 #include "ct/teamwork.hpp"
@@ -74,8 +75,9 @@ StackShape output_shape(const Geometry& geometry, const ReconstructOptions& opti
                       slices.size());
 }
 
-ReconstructReport reconstruct(const Workers& workers, const Scan& scan, const Geometry& geometry,
-                              StackWriter& volume, const ReconstructOptions& options) {
+ReconstructReport reconstruct_quietly(const Workers& workers, const Scan& scan,
+                                      const Geometry& geometry, StackWriter& volume,
+                                      const ReconstructOptions& options) {
     require(!workers.contexts.empty(), "the workers have no context");
     require(workers.processes_per_host > 0 && workers.processes_per_device > 0,
             "the counts of processes include this one, and cannot be zero");
@@ -104,6 +106,13 @@ ReconstructReport reconstruct(const Workers& workers, const Scan& scan, const Ge
     run_job(workers, prepared, *job, shape, volume, options, report);
     add_up_counts(workers.team, report);
     report_progress(options.progress, "reconstructing", 1);
+    return report;
+}
+
+ReconstructReport reconstruct(const Workers& workers, const Scan& scan, const Geometry& geometry,
+                              StackWriter& volume, const ReconstructOptions& options) {
+    ReconstructReport report = reconstruct_quietly(workers, scan, geometry, volume, options);
+    warn_of_poor_scan(workers.contexts.front(), report);
     return report;
 }
 

@@ -1,5 +1,6 @@
 #include <reconcl/ct/sweep.hpp>
 
+#include "ct/model_warnings.hpp"
 #include "ct/prepared_scan.hpp"
 #include "runtime/integers.hpp"
 
@@ -139,8 +140,9 @@ ReconstructReport sweep_center(const Context& context, const Scan& scan, const G
     for (std::size_t i = 0; i < centers.size(); ++i) {
         report_progress(options.progress, "reconstructing",
                         static_cast<double>(i) / static_cast<double>(centers.size()));
-        report = reconstruct(context, {.projections = &integrals},
-                             centered_at(geometry, centers[i], options.corrections), appender, one);
+        report = reconstruct_quietly({{context}}, {.projections = &integrals},
+                                     centered_at(geometry, centers[i], options.corrections),
+                                     appender, one);
         for (const auto& [stage, taken] : report.seconds) {
             seconds[stage] += taken;
         }
@@ -149,6 +151,7 @@ ReconstructReport sweep_center(const Context& context, const Scan& scan, const G
     report.center = centers.back();
     report.repaired_pixels = repaired;
     report.seconds = seconds;
+    warn_of_poor_scan(context, report);
     return report;
 }
 

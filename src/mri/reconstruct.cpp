@@ -117,6 +117,10 @@ public:
                 "total variation along time needs the same maps in all frames");
         if (report_.method == Method::gridding) {
             map_options_.crop = options.crop.value_or(0);
+            if (options.method.lambda || options.method.iterations) {
+                context.log(LogLevel::warning,
+                            "gridding has no lambda and no iterations: choose another `method`");
+            }
         }
     }
 

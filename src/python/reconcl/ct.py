@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._array import Array, Either, Values, as_input, as_output, operand, result_shape
 from ._context import Context, Plan, context_or_default
-from ._errors import warn
 from ._operator import Operator
 from ._scan import Geometry, Output, as_stack, geometry_text, is_flat, scan_options
 from ._values import (
@@ -164,12 +163,6 @@ def reconstruct(
         progress=progress,
     )
     report.update(fields)
-    if (missing := fields["missing_degrees"]) > 0:
-        needed = fields["needed_degrees"]
-        cause = ": are its angles in radians?" if missing > needed - 7 else ", so edges will smear"
-        warn(f"the scan is missing {missing:.1f} of the {needed:.4g} degrees that it needs{cause}")
-    if repaired := fields["repaired_pixels"]:
-        warn(f"{repaired} dead pixels were repaired from their neighbours")
     return output.array
 
 

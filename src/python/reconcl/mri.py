@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._array import Array, Either, Values, as_input, as_output, operand, result_shape
 from ._context import Context, Plan, context_or_default
-from ._errors import warn
 from ._operator import Operator
 from ._transforms import as_maps, as_points
 from ._values import (
@@ -133,8 +132,6 @@ def reconstruct(
         progress=progress,
     )
     report.update(fields)
-    if fields["method"] == "gridding" and (lambda_ is not None or iterations is not None):
-        warn("gridding has no lambda and no iterations: choose another method")
     return image
 
 

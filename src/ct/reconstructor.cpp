@@ -1,0 +1,42 @@
+#include <reconcl/ct/reconstructor.hpp>
+
+#include "ct/model_warnings.hpp"
+#include "runtime/fail.hpp"
+
+#include <reconcl/ct/fourier.hpp>
+#include <reconcl/ct/reconstruct.hpp>
+
+namespace reconcl::ct {
+namespace {
+
+template <class Direct>
+auto plan_direct(const Context& context, const Geometry& geometry, const FbpOptions& options) {
+    const auto plan = std::make_shared<Direct>(context, geometry, options);
+    warn_of_missing_arc(context, plan->coverage());
+    return [plan](View<const float> projections, View<float> volume, const Progress& /*progress*/) {
+        plan->run(projections, volume);
+    };
+}
+
+} // namespace
+
+Reconstructor::Reconstructor(const Context& context, const Geometry& geometry, Method method,
+                             const FbpOptions& fbp, const IterativeOptions& iterative)
+    : shape_(output_shape(geometry, {.fbp = fbp})) {
+    const IterativeOptions settings = with_defaults(iterative, method, geometry.view_count());
+    if (method == Method::fbp) {
+        run_ = plan_direct<FilteredBackprojector>(context, geometry, fbp);
+    } else if (method == Method::fourier) {
+        run_ = plan_direct<FourierReconstructor>(context, geometry, fbp);
+    } else {
+        require(!fbp.region, "a plan for {} solves the whole volume, and takes no region",
+                to_string(method));
+        run_ = [plan =
+                    std::make_shared<IterativeReconstructor>(context, geometry, method, settings)](
+                   View<const float> projections, View<float> volume, const Progress& progress) {
+            plan->run(projections, volume, progress);
+        };
+    }
+}
+
+} // namespace reconcl::ct
