@@ -5,6 +5,7 @@
 //   with them. A complex number is two floats. No call keeps a pointer to an array.
 // - A struct starts with its own size, so that it can grow. Zero all of it, then set struct_size.
 //   A member left at zero takes its default, and null options take them all. A report may be null.
+//   Where zero is a value too, a flag such as has_lambda says that the member is given.
 // - Strings are UTF-8.
 // - Any thread may make any call. Those on one context, and on what was made from it, take turns.
 #pragma once
@@ -94,7 +95,8 @@ typedef struct reconcl_statistics {
 } reconcl_statistics;
 
 /// `device` is an index, "gpu", "cpu", "opencl", "cuda" or part of a name. Null or "" stands for
-/// $RECONCL_DEVICE, or else for the best.
+/// $RECONCL_DEVICE, or else for the best. With "all", reconcl_ct_reconstruct shares its slabs among
+/// the devices that are worth it, and other calls use the best of them.
 RECONCL_API reconcl_status reconcl_context_create(const char* device,
                                                   const reconcl_context_options* options,
                                                   reconcl_context* context);
@@ -191,7 +193,8 @@ typedef struct reconcl_layout {
 /// The arrays of RECONCL_FORWARD. Either pointer may be null.
 RECONCL_API reconcl_status reconcl_plan_layout(reconcl_plan plan, reconcl_layout* input,
                                                reconcl_layout* output);
-/// Between host arrays that do not overlap. The result is there when it returns.
+/// Between host arrays that do not overlap. The result is there when it returns. Where the device
+/// cannot work in the host's memory, the first run allocates arrays for it, which the plan keeps.
 RECONCL_API reconcl_status reconcl_plan_run(reconcl_plan plan, int32_t operation,
                                             const float* source, uint64_t source_length,
                                             float* destination, uint64_t destination_length);
@@ -225,7 +228,8 @@ typedef struct reconcl_ct_options {
     uint64_t filter;  ///< RECONCL_FILTER_*
     uint64_t nearest; ///< Back-projects without interpolation.
     uint64_t iterations;
-    uint64_t subsets;      ///< Of OS-SART.
+    uint64_t subsets; ///< Of OS-SART.
+    uint64_t has_lambda;
     double lambda;         ///< Of total variation.
     uint64_t non_negative; ///< Of SIRT and OS-SART.
     uint64_t first[3];     ///< The part of the volume to reconstruct: x, y, z.
@@ -268,6 +272,14 @@ RECONCL_API reconcl_status reconcl_ct_reconstruct(
     int32_t sample_type, const void* projections, uint64_t projections_length, const void* flats,
     uint64_t flats_length, const void* darks, uint64_t darks_length, float* volume,
     uint64_t volume_length, reconcl_ct_report* report);
+
+/// One slice for each of `centers`, which are columns of the scan before any binning, by a direct
+/// method. It is the middle slice, unless the options choose one. `slices` is (center, y, x).
+RECONCL_API reconcl_status reconcl_ct_sweep_center(
+    reconcl_context context, const char* geometry, const reconcl_ct_options* options,
+    int32_t sample_type, const void* projections, uint64_t projections_length, const void* flats,
+    uint64_t flats_length, const void* darks, uint64_t darks_length, const double* centers,
+    uint64_t center_count, float* slices, uint64_t slices_length);
 
 /// From line integrals to a volume. Of the options it takes those up to non_negative.
 RECONCL_API reconcl_status reconcl_ct_create_reconstructor(reconcl_context context,
@@ -329,12 +341,16 @@ typedef struct reconcl_mri_options {
     uint64_t struct_size;
     uint64_t method; ///< RECONCL_MRI_*. The default suits the sampling.
     uint64_t iterations;
+    uint64_t has_lambda;
     double lambda; ///< By default it follows the noise.
+    uint64_t has_time_weight;
     double time_weight;
+    uint64_t has_density_power;
     double density_power;
     uint64_t memory_bytes;
     uint64_t virtual_coils;    ///< Compresses to this many.
-    uint64_t calibration_size; ///< Of ESPIRiT, like the next.
+    uint64_t calibration_size; ///< Of ESPIRiT, like the crop.
+    uint64_t has_crop;
     double crop;
 } reconcl_mri_options;
 

@@ -22,7 +22,7 @@ std::size_t parts_in(std::string_view what, std::uint64_t length, std::size_t ea
 
 void require_apart(std::span<const std::byte> input, std::span<const std::byte> output) {
     const std::less before;
-    require(!before(input.data(), output.data() + output.size()) ||
+    require(input.empty() || !before(input.data(), output.data() + output.size()) ||
                 !before(output.data(), input.data() + input.size()),
             "the input and the output overlap: give each its own memory");
 }

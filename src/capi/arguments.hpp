@@ -88,6 +88,13 @@ template <class T> std::optional<T> unless_zero(T value) {
     return value != 0 ? std::optional(value) : std::nullopt;
 }
 
+/// A member for which zero is a value, so that a flag says whether it is given.
+inline std::optional<double> if_flagged(std::string_view name, std::uint64_t flag, double value) {
+    require(flag != 0 || value == 0, "{0} is {1}, but has_{0} is zero: set has_{0} to 1", name,
+            value);
+    return flag != 0 ? std::optional(value) : std::nullopt;
+}
+
 /// The meaning of a constant that counts from 0.
 template <class T, std::size_t Count>
 T choose(std::string_view what, std::uint64_t constant, const std::array<T, Count>& meanings) {

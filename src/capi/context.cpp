@@ -1,4 +1,6 @@
 #include "capi/handles.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/names.hpp"
 
 using namespace reconcl;
 using namespace reconcl::capi;
@@ -19,6 +21,13 @@ void describe(const Device& device, reconcl_device_info* info) {
     copy_text(device.driver, ours.driver);
     check_buffer("the description", info, 1, 1);
     write_struct("the description", ours, info);
+}
+
+std::vector<Device> devices_for(const std::string& selector) {
+    const std::vector<Device> matching = select_devices(selector);
+    const std::string name =
+        selector.empty() ? environment("RECONCL_DEVICE").value_or("") : selector;
+    return lower_case(name) == "all" ? devices_to_share(matching) : std::vector{matching.front()};
 }
 
 std::span<char> room_for_text(char* text, std::uint64_t capacity) {
@@ -51,8 +60,12 @@ reconcl_status reconcl_device_describe(uint64_t index, reconcl_device_info* info
 
 reconcl_status reconcl_context_create(const char* device, const reconcl_context_options* options,
                                       reconcl_context* context) {
-    return create_context(options, context, [&](ContextOptions settings) {
-        return Context(device != nullptr ? device : "", std::move(settings));
+    return create_context(options, context, [&](const ContextOptions& settings) {
+        std::vector<Context> contexts;
+        for (const Device& chosen : devices_for(device != nullptr ? device : "")) {
+            contexts.emplace_back(chosen, settings);
+        }
+        return contexts;
     });
 }
 

@@ -2,9 +2,10 @@
 
 #include "capi/plan.hpp"
 #include "capi/samples.hpp"
-#include "ct/slab_method.hpp"
 
 #include <reconcl/ct/projector.hpp>
+#include <reconcl/ct/reconstructor.hpp>
+#include <reconcl/ct/sweep.hpp>
 
 namespace reconcl::capi {
 namespace {
@@ -20,7 +21,8 @@ Range part_along(std::size_t axis, const reconcl_ct_options& options, const ct::
 }
 
 ct::Corrections corrections_in(const reconcl_ct_options& options) {
-    ct::Corrections result{.outliers = options.outliers != 0, .rings = options.rings != 0};
+    ct::Corrections result{.outliers = options.outliers != 0 || options.outlier_threshold != 0,
+                           .rings = options.rings != 0 || options.ring_width != 0};
     result.outlier_threshold =
         unless_zero(options.outlier_threshold).value_or(result.outlier_threshold);
     result.binning = unless_zero(options.binning).value_or(result.binning);
@@ -40,27 +42,44 @@ ct::Corrections corrections_in(const reconcl_ct_options& options) {
     return result;
 }
 
-Plan::Operation reconstructor_for(const Context& context, const ct::Geometry& geometry,
-                                  const ct::ReconstructOptions& options) {
-    // This refuses what the method has no use for.
-    std::ignore = ct::with_defaults(options.iterative, options.method, geometry.view_count());
-    if (is_iterative(options.method)) {
-        return [solver = std::make_shared<ct::IterativeReconstructor>(
-                    context, geometry, options.method, options.iterative)](
-                   View<const float> projections, View<float> volume, const Progress& progress) {
-            solver->run(projections, volume, progress);
-        };
+struct Samples {
+    const void* data;
+    std::uint64_t length;
+};
+
+/// A caller's scan, none of which may overlap the output.
+class GivenScan {
+public:
+    GivenScan(const ct::Detector& detector, const reconcl_ct_options& options, std::int32_t type,
+              Samples views, Samples flats, Samples darks, std::span<const float> output)
+        : views_("the projections", type, views.data, views.length, detector.rows,
+                 detector.columns),
+          flats_("the flats", type, flats.data, flats.length, detector.rows, detector.columns),
+          darks_("the darks", type, darks.data, darks.length, detector.rows, detector.columns),
+          end_flats_(flats_.split_off(options.end_flats)),
+          end_darks_(darks_.split_off(options.end_darks)), white_(unless_zero(options.white)) {
+        for (const SampleReader* frames : {&views_, &flats_, &darks_, &end_flats_, &end_darks_}) {
+            require_apart(frames->bytes(), std::as_bytes(output));
+        }
     }
-    const Range views{0, geometry.view_count()};
-    const Range rows{0, geometry.detector.rows};
-    const Range slices{0, geometry.volume.size[2]};
-    const std::shared_ptr<ct::SlabMethod> method = ct::make_slab_method(geometry, options);
-    const std::shared_ptr<ct::SlabPlan> plan = method->plan(context, {slices.size(), views.size()});
-    return [method, plan, views, rows, slices](View<const float> projections, View<float> volume,
-                                               const Progress&) {
-        plan->run(projections, views, rows, volume, slices);
-    };
-}
+
+    [[nodiscard]] ct::Scan measurements() {
+        return {.projections = &views_,
+                .flats = flats_.if_any(),
+                .darks = darks_.if_any(),
+                .white = white_,
+                .end_flats = end_flats_.if_any(),
+                .end_darks = end_darks_.if_any()};
+    }
+
+private:
+    SampleReader views_;
+    SampleReader flats_;
+    SampleReader darks_;
+    SampleReader end_flats_;
+    SampleReader end_darks_;
+    std::optional<double> white_;
+};
 
 } // namespace
 
@@ -78,7 +97,7 @@ ct::ReconstructOptions translated(const reconcl_ct_options& options, const ct::G
         choose("CT method", options.method, std::array{fbp, fourier, sirt, os_sart, cgls, tv});
     result.iterative = {.iterations = unless_zero(options.iterations),
                         .subsets = unless_zero(options.subsets),
-                        .lambda = unless_zero(options.lambda),
+                        .lambda = if_flagged("lambda", options.has_lambda, options.lambda),
                         .non_negative = options.non_negative != 0};
     result.fbp.filter =
         choose("filter", options.filter, std::array{ramp, shepp_logan, cosine, hamming, hann});
@@ -127,33 +146,43 @@ reconcl_status reconcl_ct_reconstruct(reconcl_context context, const char* geome
         checked_struct_size("the report", report);
         const auto voxels = span_of("the volume", volume, volume_length,
                                     element_count(axes_of(ct::output_shape(scanner, settings))));
-
-        const auto open = [&](std::string_view what, const void* data, uint64_t length) {
-            SampleReader reader(what, sample_type, data, length, scanner.detector.rows,
-                                scanner.detector.columns);
-            require_apart(reader.bytes(), std::as_bytes(voxels));
-            return reader;
-        };
-        SampleReader views = open("the projections", projections, projections_length);
-        SampleReader bright = open("the flats", flats, flats_length);
-        SampleReader dark = open("the darks", darks, darks_length);
-        SampleReader end_bright = bright.split_off(given.end_flats);
-        SampleReader end_dark = dark.split_off(given.end_darks);
-        const ct::Scan scan{.projections = &views,
-                            .flats = bright.if_any(),
-                            .darks = dark.if_any(),
-                            .white = unless_zero(given.white),
-                            .end_flats = end_bright.if_any(),
-                            .end_darks = end_dark.if_any()};
-
+        GivenScan scan(scanner.detector, given, sample_type, {projections, projections_length},
+                       {flats, flats_length}, {darks, darks_length}, voxels);
         MemoryWriter writer(voxels);
-        const auto done = ct::reconstruct(session.context(), scan, scanner, writer, settings);
+        const auto done =
+            ct::reconstruct(session.workers(), scan.measurements(), scanner, writer, settings);
         write_struct("the report",
                      {.center_column = done.center,
                       .missing_degrees = done.coverage.missing_degrees,
                       .repaired_pixels = done.repaired_pixels,
                       .iterations = done.iterations_done},
                      report);
+    });
+}
+
+reconcl_status reconcl_ct_sweep_center(reconcl_context context, const char* geometry,
+                                       const reconcl_ct_options* options, int32_t sample_type,
+                                       const void* projections, uint64_t projections_length,
+                                       const void* flats, uint64_t flats_length, const void* darks,
+                                       uint64_t darks_length, const double* centers,
+                                       uint64_t center_count, float* slices,
+                                       uint64_t slices_length) {
+    return with_session(context, [&](Session& session) {
+        const ct::Geometry scanner = geometry_at(geometry);
+        const auto given = read_struct("the options", options);
+        ct::ReconstructOptions settings = translated(given, scanner);
+        settings.progress = session.progress();
+        require(!settings.find_center,
+                "a sweep takes its centers as given: leave find_center at zero");
+        const auto columns = span_of("the centers", centers, center_count);
+        const StackShape shape = ct::output_shape(scanner, settings);
+        const auto pixels = span_of("the slices", slices, slices_length,
+                                    element_count({columns.size(), shape.rows, shape.columns}));
+        GivenScan scan(scanner.detector, given, sample_type, {projections, projections_length},
+                       {flats, flats_length}, {darks, darks_length}, pixels);
+        MemoryWriter writer(pixels);
+        ct::sweep_center(session.context(), scan.measurements(), scanner, columns, writer,
+                         settings);
     });
 }
 
@@ -166,10 +195,11 @@ reconcl_status reconcl_ct_create_reconstructor(reconcl_context context, const ch
             translated(read_struct("the options", options, offsetof(reconcl_ct_options, first),
                                    "non_negative"),
                        scanner);
-        return std::make_unique<Plan>(
-            Layout{axes_of(scanner.projection_shape())},
-            Layout{axes_of(ct::output_shape(scanner, settings))},
-            reconstructor_for(opened, ct::with_defaults(scanner), settings));
+        const auto method = std::make_shared<ct::Reconstructor>(opened, scanner, settings.method,
+                                                                settings.fbp, settings.iterative);
+        return std::make_unique<Plan>(Layout{axes_of(scanner.projection_shape())},
+                                      Layout{axes_of(method->shape())},
+                                      std::bind_front(&ct::Reconstructor::run, method));
     });
 }
 

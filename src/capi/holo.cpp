@@ -132,6 +132,7 @@ reconcl_status reconcl_holo_reconstruct(reconcl_context context, const reconcl_h
                                     element_count(holo::output_shape(stack, settings)) *
                                         floats_per_pixel(settings.reconstructor.output));
         require_apart(frames.bytes(), std::as_bytes(pixels));
+        require_apart(empty.bytes(), std::as_bytes(pixels));
 
         MemoryWriter writer(pixels);
         write_struct("the report",

@@ -14,8 +14,8 @@ bool is_read_only(int32_t access) { return choose("access", access, std::array{f
 
 reconcl_status reconcl_opencl_adopt_queue(void* queue, const reconcl_context_options* options,
                                           reconcl_context* context) {
-    return create_context(options, context, [&](ContextOptions settings) {
-        return opencl::adopt_queue(static_cast<cl_command_queue>(queue), std::move(settings));
+    return create_context(options, context, [&](const ContextOptions& settings) {
+        return std::vector{opencl::adopt_queue(static_cast<cl_command_queue>(queue), settings)};
     });
 }
 
@@ -48,8 +48,8 @@ reconcl_status reconcl_opencl_buffer(reconcl_array array, void** buffer, uint64_
 
 reconcl_status reconcl_cuda_adopt_stream(void* stream, const reconcl_context_options* options,
                                          reconcl_context* context) {
-    return create_context(options, context, [&](ContextOptions settings) {
-        return cuda::adopt_stream(static_cast<CUstream>(stream), std::move(settings));
+    return create_context(options, context, [&](const ContextOptions& settings) {
+        return std::vector{cuda::adopt_stream(static_cast<CUstream>(stream), settings)};
     });
 }
 

@@ -106,15 +106,17 @@ mri::ReconstructOptions translated(const reconcl_mri_options& options, const Siz
     result.sets = sizes.sets;
     result.calibration_size =
         unless_zero(options.calibration_size).value_or(result.calibration_size);
-    result.crop = unless_zero(options.crop);
+    result.crop = if_flagged("crop", options.has_crop, options.crop);
     result.coils = unless_zero(options.virtual_coils);
-    result.method = {.method = choose_or_default("MRI method", options.method, methods),
-                     .iterations = unless_zero(options.iterations),
-                     .lambda = unless_zero(options.lambda),
-                     .time_weight =
-                         unless_zero(options.time_weight).value_or(result.method.time_weight),
-                     .density_power = unless_zero(options.density_power),
-                     .memory_bytes = options.memory_bytes};
+    result.method = {
+        .method = choose_or_default("MRI method", options.method, methods),
+        .iterations = unless_zero(options.iterations),
+        .lambda = if_flagged("lambda", options.has_lambda, options.lambda),
+        .time_weight = if_flagged("time_weight", options.has_time_weight, options.time_weight)
+                           .value_or(result.method.time_weight),
+        .density_power =
+            if_flagged("density_power", options.has_density_power, options.density_power),
+        .memory_bytes = options.memory_bytes};
     return result;
 }
 
@@ -140,6 +142,7 @@ reconcl_status reconcl_mri_reconstruct(reconcl_context context, const reconcl_mr
         const auto result =
             span_of("the images", images, images_length, 2 * element_count(given.images()));
         auto scan = acquisition_at(given, kspace, kspace_length, trajectory, trajectory_length);
+        require_apart(std::as_bytes(std::span(kspace, kspace_length)), std::as_bytes(result));
         parts_in("the noise", noise_length, 2 * given.coils);
         scan.noise = copy_of(span_of("the noise", noise, noise_length));
         if (maps_length > 0) {
@@ -174,6 +177,7 @@ reconcl_status reconcl_mri_estimate_maps(reconcl_context context, const reconcl_
                                     element_count({given.slices, given.maps_per_slice(), 2}));
         const auto scan =
             acquisition_at(given, kspace, kspace_length, trajectory, trajectory_length);
+        require_apart(std::as_bytes(std::span(kspace, kspace_length)), std::as_bytes(result));
         deliver(mri::estimate_maps(session.context(), scan, settings).array, result);
     });
 }

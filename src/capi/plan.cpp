@@ -40,15 +40,11 @@ void check_view(std::string_view what, View<const float> view, const Layout& lay
             "{} is complex, so it must start at a multiple of {} bytes", what, sizeof(Complex));
 }
 
-/// Calls `use` with host memory as a staged array. Complex numbers are lent as such, so that they
-/// are copied if they lie where kernels cannot reach them.
-template <class Float, class Use>
-void borrow(const Context& context, std::span<Float> host, const Layout& layout, const Use& use) {
-    if (layout.is_complex) {
-        use(context.borrow(as_complex(host)));
-    } else {
-        use(context.borrow(host));
-    }
+/// Complex numbers are lent as such, so that they are copied if they lie where kernels cannot reach
+/// them.
+template <class Float>
+View<Float> lend(Courier::Trip& trip, std::span<Float> host, const Layout& layout) {
+    return layout.is_complex ? trip.lend(as_complex(host)).template as<float>() : trip.lend(host);
 }
 
 } // namespace
@@ -64,20 +60,17 @@ reconcl_status reconcl_plan_layout(reconcl_plan plan, reconcl_layout* input,
 reconcl_status reconcl_plan_run(reconcl_plan plan, int32_t operation, const float* source,
                                 uint64_t source_length, float* destination,
                                 uint64_t destination_length) {
-    return with<Plan>(plan, [&](const Plan& found) {
+    return with<Plan>(plan, [&](Plan& found) {
         const Step step = step_of(found, operation);
         check_length("the source", source_length, step.source);
         check_length("the destination", destination_length, step.destination);
         const auto from = span_of("the source", source, source_length);
         const auto to = span_of("the destination", destination, destination_length);
         require_apart(std::as_bytes(from), std::as_bytes(to));
-        borrow(found.context(), from, step.source, [&](auto input) {
-            borrow(found.context(), to, step.destination, [&](auto output) {
-                step.run(input.device().template as<float>(), output.device().template as<float>(),
-                         found.session->progress());
-                found.context().download(output.device(), output.host());
-            });
-        });
+        Courier::Trip trip(found.context(), found.courier);
+        step.run(lend(trip, from, step.source), lend(trip, to, step.destination),
+                 found.session->progress());
+        trip.bring_results();
     });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capi/handles.hpp"
+#include "runtime/courier.hpp"
 
 namespace reconcl::capi {
 
@@ -23,6 +24,7 @@ struct Plan final : Object {
 
     Layout input;
     Layout output;
+    Courier courier;
     Operation forward;
     // Where the plan has them:
     Operation adjoint;

@@ -6,7 +6,7 @@
 namespace reconcl::capi {
 
 Session::Session(const reconcl_context_options* options, const Opener& open)
-    : context_(open(translated(options))) {}
+    : workers_{open(translated(options))} {}
 
 ContextOptions Session::translated(const reconcl_context_options* given) {
     const auto options = read_struct("the options", given);

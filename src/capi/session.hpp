@@ -1,8 +1,8 @@
 #pragma once
 
-#include <reconcl/context.hpp>
 #include <reconcl/progress.hpp>
 #include <reconcl/reconcl.h>
+#include <reconcl/workers.hpp>
 
 #include <atomic>
 #include <mutex>
@@ -12,7 +12,8 @@ namespace reconcl::capi {
 /// A context, with what its C callers need besides. All that is made from the context shares it.
 class Session : public std::enable_shared_from_this<Session> {
 public:
-    using Opener = std::function<Context(ContextOptions)>;
+    /// Gives one context or more, the best first.
+    using Opener = std::function<std::vector<Context>(const ContextOptions&)>;
 
     Session(const reconcl_context_options* options, const Opener& open);
 
@@ -22,7 +23,8 @@ public:
     [[nodiscard]] auto lock() { return std::unique_lock(turn_); }
 
     // During a turn:
-    [[nodiscard]] const Context& context() const { return context_; }
+    [[nodiscard]] const Context& context() const { return workers_.contexts.front(); }
+    [[nodiscard]] const Workers& workers() const { return workers_; }
     [[nodiscard]] Progress progress();
     void set_progress(reconcl_progress_callback callback, void* user);
 
@@ -47,7 +49,7 @@ private:
     std::atomic<bool> is_cancelled_ = false;
     std::atomic<double> fraction_ = 0;
 
-    Context context_; ///< Last, since opening it may warn.
+    Workers workers_; ///< Last, since opening a context may warn.
 };
 
 } // namespace reconcl::capi

@@ -5,6 +5,7 @@
 #include <reconcl/reconcl.h>
 
 #include <algorithm>
+#include <array>
 
 namespace reconcl::test {
 
@@ -67,6 +68,12 @@ protected:
         auto totals = sized<reconcl_statistics>();
         EXPECT_TRUE(ok(reconcl_context_statistics(c, &totals)));
         return totals;
+    }
+
+    [[nodiscard]] std::string take_warnings() const {
+        std::array<char, 1000> text{};
+        EXPECT_TRUE(ok(reconcl_context_warnings(c, text.data(), text.size())));
+        return text.data();
     }
 
     Handle c;

@@ -74,7 +74,9 @@ TEST_F(CtInC, RunsEveryMethodAsAPipelineAndAsAPlan) {
          {sirt, {.iterations = 3, .non_negative = true}}},
         {{.method = RECONCL_CT_OS_SART, .iterations = 2, .subsets = 5}, {os_sart, {2, 5}}},
         {{.method = RECONCL_CT_CGLS, .iterations = 4}, {cgls, {4}}},
-        {{.method = RECONCL_CT_TV, .iterations = 5, .lambda = 0.3}, {tv, {5, {}, 0.3}}}};
+        {{.method = RECONCL_CT_TV, .iterations = 5, .has_lambda = 1, .lambda = 0.3},
+         {tv, {5, {}, 0.3}}},
+        {{.method = RECONCL_CT_TV, .iterations = 5, .has_lambda = 1}, {tv, {5, {}, 0}}}};
     for (const auto& [given, meant] : cases) {
         SCOPED_TRACE(to_string(meant.method));
         ASSERT_TRUE(ok(reconstruct(given, scan)));
@@ -89,6 +91,8 @@ TEST_F(CtInC, RunsEveryMethodAsAPipelineAndAsAPlan) {
     EXPECT_TRUE(
         refused("no use", reconcl_ct_create_reconstructor(c, small_scan, &options, plan.put())));
     EXPECT_TRUE(refused("no CT method 6", reconstruct({.method = 6}, scan)));
+    EXPECT_TRUE(
+        refused("set has_lambda", reconstruct({.method = RECONCL_CT_TV, .lambda = 1}, scan)));
 }
 
 TEST_F(CtInC, TakesAPartAndCorrections) {
@@ -97,10 +101,8 @@ TEST_F(CtInC, TakesAPartAndCorrections) {
     EXPECT_EQ(report.center_column, 10);
     EXPECT_TRUE(refused("along y", reconstruct({.first = {0, 20}, .count = {0, 2}}, scan)));
 
-    ASSERT_TRUE(ok(reconstruct({.outliers = 1,
-                                .outlier_threshold = 0.2,
+    ASSERT_TRUE(ok(reconstruct({.outlier_threshold = 0.2,
                                 .binning = 2,
-                                .rings = 1,
                                 .ring_width = 2,
                                 .paganin_delta_over_beta = 100,
                                 .paganin_wavelength = 1e-10,
@@ -134,9 +136,44 @@ TEST_F(CtInC, TakesCountsWithFlatsFromBothEnds) {
     EXPECT_EQ(volume, expected);
 
     EXPECT_TRUE(refused("of only 3", reconstruct({.end_flats = 4}, counts(), flats)));
-    EXPECT_TRUE(refused("raw counts", reconstruct({}, counts()), RECONCL_INVALID_INPUT));
+    EXPECT_TRUE(
+        refused("raw counts: give `flats`", reconstruct({}, counts()), RECONCL_INVALID_INPUT));
     EXPECT_TRUE(refused("multiple of 63", reconstruct({}, scan, Floats(64))));
     EXPECT_TRUE(refused("30 angles", reconstruct({}, Floats(frame)), RECONCL_INVALID_INPUT));
+}
+
+TEST_F(CtInC, SweepsTheCenterAndDoubtsRadiansOnce) {
+    const std::array centers{9.5, 10.0, 11.0};
+    Floats slices(3 * 21 * 21);
+    const auto sweep = [&](const char* scanner) {
+        return reconcl_ct_sweep_center(c, scanner, nullptr, RECONCL_FLOAT32, scan.data(),
+                                       scan.size(), nullptr, 0, nullptr, 0, centers.data(), 3,
+                                       slices.data(), slices.size());
+    };
+    ASSERT_TRUE(ok(sweep(small_scan)));
+    for (std::size_t i = 0; i < centers.size(); ++i) {
+        ct::Geometry moved = geometry;
+        moved.detector.center_column = centers[i];
+        EXPECT_LT(relative_error(std::span(slices).subspan(i * 21 * 21, 21 * 21),
+                                 ct::reconstruct(context(), scan, moved, {.slices = {{1, 2}}})),
+                  1e-5);
+    }
+
+    const char* const radians =
+        R"({"detector": {"size": [21, 3]}, "angles": {"step": 0.1, "count": 30}})";
+    const std::string doubt =
+        "the scan is missing 177.0 of the 180 degrees that it needs: are its angles in radians?\n";
+    EXPECT_EQ(take_warnings(), "");
+    ASSERT_TRUE(ok(sweep(radians)));
+    EXPECT_EQ(take_warnings(), doubt);
+    ASSERT_TRUE(ok(reconcl_ct_create_reconstructor(c, radians, nullptr, plan.put())));
+    EXPECT_EQ(take_warnings(), doubt);
+}
+
+TEST_F(CtInC, TakesAllDevices) {
+    ASSERT_TRUE(ok(reconcl_context_create("all", nullptr, c.put())));
+    ASSERT_TRUE(ok(reconstruct({}, scan)));
+    EXPECT_LT(relative_error(volume, in_cpp()), 1e-5);
 }
 
 TEST_F(CtInC, Streams) {
@@ -210,6 +247,14 @@ TEST_F(CInterface, TransformsComplexNumbersThatLieAtAnyFloat) {
     EXPECT_LT(
         relative_error(std::span(y).subspan(1), pairs(reference::nudft(points, {9, 14}, images))),
         1e-4);
+
+    // They go through the arrays that a GPU needs too, which only the first run allocates.
+    const uint64_t allocations = statistics().allocations;
+    const Floats samples(y.begin() + 1, y.end());
+    ASSERT_TRUE(
+        ok(reconcl_plan_run(plan, RECONCL_ADJOINT, &y[1], y.size() - 1, &x[1], x.size() - 1)));
+    EXPECT_EQ(statistics().allocations, allocations);
+    EXPECT_LT(relative_error(std::span(x).subspan(1), run(plan, samples, RECONCL_ADJOINT)), 1e-6);
 }
 
 /// Two slices of two frames, seen by three coils, at every point of a 16 x 12 grid.
@@ -260,8 +305,8 @@ protected:
 };
 
 TEST_F(MriInC, ReconstructsOnAndOffTheGrid) {
-    const auto sense =
-        sized<reconcl_mri_options>({.method = RECONCL_MRI_SENSE, .iterations = 8, .lambda = 1e-6});
+    const auto sense = sized<reconcl_mri_options>(
+        {.method = RECONCL_MRI_SENSE, .iterations = 8, .has_lambda = 1, .lambda = 1e-6});
     const auto check_plan = [&](const Floats& sampling) {
         reconcl_mri_sizes one = sizes;
         one.slices = 1;
@@ -276,6 +321,8 @@ TEST_F(MriInC, ReconstructsOnAndOffTheGrid) {
     EXPECT_LT(relative_error(images, pairs(truth)), 1e-5);
     EXPECT_EQ(report.method, RECONCL_MRI_GRIDDING);
     check_plan(Floats(voxels, 1));
+    ASSERT_TRUE(ok(reconstruct(sized<reconcl_mri_options>({.iterations = 5}), {})));
+    EXPECT_NE(take_warnings().find("gridding has no lambda"), std::string::npos);
 
     noise = random_reals(2 * 3 * 50 + 2, 7);
     EXPECT_TRUE(refused("multiple of 6", reconstruct(sense, {})));
@@ -292,6 +339,13 @@ TEST_F(MriInC, ReconstructsOnAndOffTheGrid) {
     EXPECT_LT(relative_error(images, pairs(truth)), 1e-2);
     EXPECT_EQ(report.lambda, 1e-6);
     check_plan(trajectory);
+    ASSERT_TRUE(ok(reconstruct(sized<reconcl_mri_options>({.method = RECONCL_MRI_SENSE,
+                                                           .iterations = 8,
+                                                           .has_lambda = 1,
+                                                           .has_density_power = 1}),
+                               trajectory)));
+    EXPECT_LT(relative_error(images, pairs(truth)), 1e-3);
+    EXPECT_EQ(report.lambda, 0);
     sizes.coils = uint64_t{1} << 62U;
     EXPECT_EQ(reconstruct(sense, trajectory), RECONCL_INVALID_ARGUMENT);
 }
