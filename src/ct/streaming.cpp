@@ -5,6 +5,7 @@
 #include <reconcl/ct/correction.hpp>
 
 #include <algorithm>
+#include <optional>
 
 namespace reconcl::ct {
 namespace {
@@ -39,13 +40,34 @@ struct StreamingReconstructor::State {
     // Apart from the device's copy, so that frames can come while it works.
     std::vector<float> frames = std::vector<float>(size_of(block));
     std::vector<std::size_t> waiting{};
+    /// Of a batch, which may then be in the volume wholly, partly or not at all.
+    std::optional<Error> failure{};
 
     [[nodiscard]] std::size_t frame_size() const { return block.rows * block.columns; }
 
-    void add_waiting_frames() {
-        if (waiting.empty()) {
-            return;
+    void require_intact() const {
+        if (failure) {
+            fail(failure->code(), "streaming: frames were lost, so restart() the scan: {}",
+                 failure->what());
         }
+    }
+
+    void add_waiting_frames() {
+        require_intact();
+        try {
+            if (!waiting.empty()) {
+                add_batch();
+            }
+        } catch (const Error& error) {
+            failure = error;
+            throw;
+        } catch (const std::bad_alloc&) {
+            failure.emplace(ErrorCode::out_of_memory, "the host is out of memory");
+            throw;
+        }
+    }
+
+    void add_batch() {
         const StackShape shape{waiting.size(), block.rows, block.columns};
         const View<float> projections = device_frames.view().first(size_of(shape));
         context.upload(std::span(frames).first(projections.size()), projections);
@@ -104,6 +126,7 @@ std::size_t StreamingReconstructor::missing_views() const noexcept { return stat
 
 void StreamingReconstructor::push(std::size_t view, std::span<const float> frame) {
     State& state = *state_;
+    state.require_intact();
     require(view < state.pushed.size(), "streaming: there is no view {} in a scan of {}", view,
             state.pushed.size());
     require(!state.pushed[view], "streaming: view {} has come before; restart() begins a new scan",
@@ -126,6 +149,7 @@ std::vector<float> StreamingReconstructor::preview(std::size_t slice) {
 }
 
 View<const float> StreamingReconstructor::volume() const {
+    state_->require_intact();
     require(state_->missing == 0, "streaming: {} views have not come, the first of which is {}",
             state_->missing,
             std::find(state_->pushed.begin(), state_->pushed.end(), false) -
@@ -139,6 +163,7 @@ void StreamingReconstructor::restart() {
     state.pushed.assign(state.pushed.size(), false);
     state.missing = state.pushed.size();
     state.waiting.clear();
+    state.failure.reset();
 }
 
 } // namespace reconcl::ct

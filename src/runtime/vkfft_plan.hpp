@@ -80,8 +80,9 @@ private:
             reconcl::fail(result == VKFFT_ERROR_FAILED_TO_ALLOCATE
                               ? reconcl::ErrorCode::out_of_memory
                               : reconcl::ErrorCode::device_failure,
-                          "VkFFT could not {} a transform of length {} (code {})", action, length_,
-                          static_cast<int>(result));
+                          "VkFFT could not {} a transform of length {} (code {}): the driver "
+                          "failed, or the device is out of memory",
+                          action, length_, static_cast<int>(result));
         }
     }
 

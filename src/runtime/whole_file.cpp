@@ -8,9 +8,10 @@
 namespace reconcl::detail {
 
 std::optional<std::string> read_whole_file(const std::filesystem::path& path) {
+    constexpr std::uintmax_t largest = 256U << 20U;
     std::error_code error;
     const auto size = std::filesystem::file_size(path, error);
-    if (error) {
+    if (error || size > largest) {
         return std::nullopt;
     }
     std::string bytes(size, '\0');

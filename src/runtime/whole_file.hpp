@@ -7,7 +7,7 @@
 
 namespace reconcl::detail {
 
-/// The bytes of a small file, if it can be read.
+/// The bytes of a file, if it can be read and has at most 256 MB.
 [[nodiscard]] std::optional<std::string> read_whole_file(const std::filesystem::path& path);
 
 /// Writes beside `path` and renames, so that other processes see the old file or the new one.

@@ -21,8 +21,11 @@ template <class Calls> decltype(auto) while_doing(std::string_view activity, Cal
         const bool memory = error.error_code() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
                             error.error_code() == CL_OUT_OF_HOST_MEMORY;
         fail(memory ? ErrorCode::out_of_memory : ErrorCode::device_failure,
-             "the OpenCL driver failed while {}: {} ({})", activity, error.error_string(),
-             error.error_code());
+             "the OpenCL driver failed while {}: {} ({}). {}", activity, error.error_string(),
+             error.error_code(),
+             memory
+                 ? "It is out of memory: set a lower budget, or close other programs on the device"
+                 : "Open the device again, and if this recurs test it with reconcl check");
     }
 }
 
