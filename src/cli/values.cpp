@@ -11,7 +11,7 @@ namespace reconcl::cli {
 namespace {
 
 template <class Number> std::optional<Number> whole_text_as(std::string_view text) {
-    if (text.starts_with('+')) {
+    if (text.starts_with('+') && !text.starts_with("+-")) {
         text.remove_prefix(1);
     }
     Number value{};
@@ -35,7 +35,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 double parse_number(std::string_view option, std::string_view text) {
     const auto value = whole_text_as<double>(text);
-    require(value && std::isfinite(*value), "{}: '{}' is not a number", option, text);
+    require(value && std::isfinite(*value), "{}: '{}' is not a number{}", option, text,
+            text.find(',') != std::string_view::npos ? "; write it with a decimal point" : "");
     return *value;
 }
 

@@ -129,6 +129,15 @@ double read_distance(const json& root, const char* key) {
     return root.contains(key) ? number(root[key], key) : 0;
 }
 
+/// Stops at the first bracket that no geometry has. Millions of them would fill the memory.
+bool limit_depth(int depth, json::parse_event_t event, const json& /*value*/) {
+    require((event != json::parse_event_t::object_start || depth <= 1) &&
+                (event != json::parse_event_t::array_start || depth <= 2),
+            "geometry: it is nested too deeply: its objects and lists hold only numbers, and views "
+            "only lists of them");
+    return true;
+}
+
 } // namespace
 
 std::string_view to_string(Beam beam) { return name_of(beam_names, beam); }
@@ -136,7 +145,7 @@ std::string_view to_string(Beam beam) { return name_of(beam_names, beam); }
 Geometry parse_geometry(std::string_view text) {
     json root;
     try {
-        root = json::parse(text, nullptr, true, true);
+        root = json::parse(text, limit_depth, true, true);
     } catch (const json::exception& error) {
         const std::string_view reason = error.what();
         fail(ErrorCode::invalid_input, "geometry: not valid JSON:{}",

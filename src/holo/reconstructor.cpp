@@ -23,6 +23,9 @@ const ReconstructorOptions& checked(const ReconstructorOptions& options) {
             (options.recording == Recording::in_line && options.propagation.relative_phase &&
              options.propagation.method != Method::fresnel_single_fft),
         "twin-image removal is for in-line holograms, by a transfer function with relative phase");
+    for (const std::size_t iterations : {options.twin_iterations, options.unwrap_iterations}) {
+        require(iterations <= 1'000'000, "{} iterations are past the limit of 1000000", iterations);
+    }
     return options;
 }
 

@@ -1,8 +1,8 @@
 #include <reconcl/io/angles.hpp>
 
+#include "io/angle_table.hpp"
 #include "io/formats.hpp"
 #include "io/text.hpp"
-#include "runtime/names.hpp"
 
 #include <reconcl/io/output_file.hpp>
 
@@ -16,47 +16,12 @@ constexpr std::string_view blanks = " \t\"";
 constexpr std::string_view all_separators = " \t\";,";
 constexpr std::string_view separators_but_comma = " \t\";";
 
-struct Line {
-    std::size_t number = 0;
-    std::string_view text;
-};
-
-struct Table {
-    std::string heading; ///< The last line of words above the numbers, in lower case.
-    std::vector<Line> rows;
-};
-
 bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
-/// Whether a line above the numbers is a title or a heading, and not a first angle with a slip.
-bool is_words(std::string_view line) {
-    const auto fields = split(line, all_separators);
-    const bool begins_with_digit = line.front() >= '0' && line.front() <= '9';
-    return !to_decimal(fields.front()) && !(begins_with_digit && fields.size() == 1);
-}
-
-Table find_table(std::string_view text) {
-    const char line_end = contains(text, "\n") ? '\n' : '\r';
-    Table table;
-    for (std::size_t number = 1; !text.empty(); ++number) {
-        const std::string_view whole = text.substr(0, text.find(line_end));
-        text.remove_prefix(std::min(whole.size() + 1, text.size()));
-        const std::string_view line = trimmed(whole.substr(0, whole.find('#')), " \t\r\";,[]");
-        if (table.rows.empty() && (line.empty() || is_words(line))) {
-            if (const auto words = trimmed(whole, " \t\r\";,#"); !words.empty()) {
-                table.heading = lower_case(words);
-            }
-        } else if (!line.empty()) {
-            table.rows.push_back({number, line});
-        }
-    }
-    return table;
-}
-
 /// Whether "1,5" is one number. Throws if it may as well be two.
-bool has_decimal_commas(const Path& path, const Table& table) {
+bool has_decimal_commas(const Path& path, const AngleTable& table) {
     const Line* example = nullptr;
     bool decimal = false;
     std::string_view previous;
@@ -88,12 +53,17 @@ bool has_decimal_commas(const Path& path, const Table& table) {
 }
 
 /// The numbers, row by row. All rows are equally long.
-std::vector<double> read_numbers(const Path& path, const Table& table) {
-    const auto separators = has_decimal_commas(path, table) ? separators_but_comma : all_separators;
+std::vector<double> read_numbers(const Path& path, const AngleTable& table) {
+    const auto separators = table.is_one_column               ? ""
+                            : has_decimal_commas(path, table) ? separators_but_comma
+                                                              : all_separators;
     const std::size_t columns = split(table.rows.front().text, separators).size();
     std::vector<double> numbers;
     for (const Line& row : table.rows) {
         const auto fields = split(row.text, separators);
+        if (fields.empty()) {
+            refuse(path, "line {} has no angle", row.number);
+        }
         for (const std::string_view field : fields) {
             const auto angle = to_decimal(field);
             if (!angle || !std::isfinite(*angle)) {
@@ -113,13 +83,10 @@ std::vector<double> read_numbers(const Path& path, const Table& table) {
 std::optional<std::size_t> named_column(std::string_view heading, std::size_t columns) {
     const bool delimited = heading.find_first_of("\t;,") != std::string_view::npos;
     const auto names = split(heading, delimited ? "\t;," : blanks);
-    const auto is_angle = [](std::string_view name) {
-        return contains(name, "angle") || contains(name, "theta") || contains(name, "deg");
-    };
-    if (names.size() != columns || std::ranges::count_if(names, is_angle) != 1) {
+    if (names.size() != columns || std::ranges::count_if(names, is_angle_name) != 1) {
         return std::nullopt;
     }
-    return std::ranges::find_if(names, is_angle) - names.begin();
+    return std::ranges::find_if(names, is_angle_name) - names.begin();
 }
 
 /// Whether pairs are a count from 0 or 1, and a value that always moves the same way.
@@ -133,7 +100,7 @@ bool are_indexed(const std::vector<double>& pairs) {
     return pairs[0] == 0 || pairs[0] == 1;
 }
 
-std::vector<double> angle_column(const Path& path, const Table& table) {
+std::vector<double> angle_column(const Path& path, const AngleTable& table) {
     std::vector<double> numbers = read_numbers(path, table);
     const std::size_t columns = numbers.size() / table.rows.size();
     const auto names = split(table.heading, "\t;,\"");
@@ -159,14 +126,13 @@ std::vector<double> angle_column(const Path& path, const Table& table) {
 
 std::vector<double> angles_of_text(const Path& path) {
     const std::string text = read_text(path);
-    const Table table = find_table(text);
+    const AngleTable table = find_angle_table(path, text);
     if (table.rows.empty()) {
         refuse(path, "it holds no angles; write one on each line, in degrees");
     }
     std::vector<double> angles = angle_column(path, table);
-    const auto words = split(table.heading, " \t\";,()[]_/:=.");
-    const auto is_radians = [](auto word) { return word == "rad" || word.starts_with("radian"); };
-    if (std::ranges::any_of(words, is_radians)) {
+    require_few_angles(path, angles.size());
+    if (names_radians(table.heading)) {
         if (contains(table.heading, "deg")) {
             refuse(path, "its heading names both degrees and radians; keep only the degrees");
         }
@@ -183,19 +149,12 @@ std::vector<double> angles_of_array(const Path& path, const Format& format) {
     if (std::ranges::count_if(shape, [](std::size_t size) { return size > 1; }) > 1) {
         refuse(path, "angles are a 1-D array, not one of {}", to_string(shape));
     }
-    if (element_count(shape) > ct::most_views) {
-        refuse(path, "it is past the limit of {} angles", ct::most_views);
-    }
+    require_few_angles(path, element_count(shape));
     const std::vector<float> rounded = array->read_real();
     std::vector<double> angles(rounded.begin(), rounded.end());
     if (format.read_degrees != nullptr && array->info().kind == SampleKind::real &&
         !array->info().range) {
         angles = format.read_degrees(path);
-    }
-    for (std::size_t i = 0; i < angles.size(); ++i) {
-        if (!std::isfinite(angles[i])) {
-            refuse(path, "angle {} is {}", i, angles[i]);
-        }
     }
     return angles;
 }
@@ -204,8 +163,15 @@ std::vector<double> angles_of_array(const Path& path, const Format& format) {
 
 std::vector<double> read_angles(const Path& path) {
     const Format* format = path.has_extension() ? find_format(path) : nullptr;
-    return format != nullptr && format->open != nullptr ? angles_of_array(path, *format)
-                                                        : angles_of_text(path);
+    std::vector<double> angles = format != nullptr && format->open != nullptr
+                                     ? angles_of_array(path, *format)
+                                     : angles_of_text(path);
+    for (std::size_t i = 0; i < angles.size(); ++i) {
+        if (!std::isfinite(angles[i])) {
+            refuse(path, "angle {} is {}", i, angles[i]);
+        }
+    }
+    return angles;
 }
 
 } // namespace reconcl::io

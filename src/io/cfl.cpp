@@ -22,18 +22,23 @@ Path data_file(const Path& path) { return member(path, ".cfl", ".CFL"); }
 Path header_file(const Path& path) { return member(path, ".hdr", ".HDR"); }
 
 Shape read_shape(const Path& header) {
-    const std::string text = read_text(header);
+    const std::string text = read_short_text(header);
     const std::vector<std::string_view> lines = split(text, "\r\n");
-    const auto title = std::ranges::find_if(
-        lines, [](std::string_view line) { return trimmed(line, "# \t") == "Dimensions"; });
-    if (lines.end() - title < 2) {
+    const auto title = std::ranges::find_if(lines, [](std::string_view line) {
+        return lower_case(trimmed(line, "#: \t")) == "dimensions";
+    });
+    // BART's readers for Python and MATLAB ignore the title, so scripts write any, or none.
+    const auto sizes = std::find_if(
+        title == lines.end() ? lines.begin() : title + 1, lines.end(),
+        [](std::string_view line) { return !trimmed(line.substr(0, line.find('#'))).empty(); });
+    if (sizes == lines.end()) {
         refuse(header, "it is not a BART header: it has no sizes under '# Dimensions'");
     }
     Shape shape;
-    for (const std::string_view word : split(title[1], " \t")) {
+    for (const std::string_view word : split(*sizes, " \t")) {
         const auto size = to_number<std::size_t>(word);
         if (!size) {
-            refuse(header, "'{:.40}' is not a size", word);
+            refuse(header, "it is not a BART header: '{:.40}' is not a size", word);
         }
         shape.push_back(*size);
     }

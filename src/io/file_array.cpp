@@ -1,10 +1,14 @@
 #include "io/file_array.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace reconcl::io {
 
 FileReader::FileReader(Path path, ArrayInfo info) : path_(std::move(path)), info_(std::move(info)) {
+    if (constexpr std::size_t most_axes = 64; info_.shape.size() > most_axes) {
+        refuse(path_, "its {} axes are past the limit of {}", info_.shape.size(), most_axes);
+    }
     if (std::ranges::count(info_.shape, 0) > 0) {
         refuse(path_, "the array is empty ({})", to_string(info_.shape));
     }
@@ -12,6 +16,14 @@ FileReader::FileReader(Path path, ArrayInfo info) : path_(std::move(path)), info
         static_cast<void>(element_count(info_.shape));
     } catch (const Error& error) {
         refuse(path_, "the header is damaged: {}", error.what());
+    }
+    if (info_.range && !std::isfinite(info_.range->high - info_.range->low)) {
+        refuse(path_, "the header is damaged: the scale of its values is not finite");
+    }
+    // Programs that know no voxel size store zeros or NaN.
+    if (const auto is_size = [](double size) { return size > 0 && std::isfinite(size); };
+        info_.voxel && !std::ranges::all_of(*info_.voxel, is_size)) {
+        info_.voxel.reset();
     }
 }
 

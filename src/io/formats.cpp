@@ -1,7 +1,9 @@
 #include "io/formats.hpp"
 
+#include "io/paths.hpp"
 #include "io/sixteen_bits.hpp"
 #include "io/text.hpp"
+#include "runtime/integers.hpp"
 #include "runtime/names.hpp"
 
 #include <cmath>
@@ -17,6 +19,7 @@ constexpr std::array formats{
     Format{.extensions = ".cfl .hdr", .open = open_cfl, .create = create_cfl, .files = cfl_files},
     Format{
         .extensions = ".tif .tiff", .open = open_tiff, .create = create_tiff, .keeps_range = true},
+    Format{.extensions = ".btf .tf8", .open = open_tiff},
     Format{.extensions = ".png .jpg .jpeg .bmp", .open = open_picture},
     Format{.extensions = ".h5 .hdf5 .hdf .nxs .nx",
            .open = open_hdf5,
@@ -52,6 +55,21 @@ template <class Function> std::string extensions_with(Function Format::* functio
         }
     }
     return list;
+}
+
+/// A job would otherwise fill the disk before it failed.
+void require_room(const Path& path, const ArrayInfo& info) {
+    const std::uint64_t bytes = element_count(info.shape) * stored_bytes(info);
+    const bool is_compressed = lower_case(to_utf8(path.extension())) == ".gz";
+    std::error_code error;
+    const Path target = resolved(path);
+    const auto disk = space(is_directory(target, error) ? target : target.parent_path(), error);
+    // Some network file systems give a capacity of zero.
+    if (!error && !is_compressed && disk.capacity > 0 && bytes > disk.free) {
+        fail_to_write(path, fmt::format("an array of {} needs {} MB, and the disk has {} MB free",
+                                        to_string(info.shape), ceil_div(bytes, 1U << 20U),
+                                        disk.free >> 20U));
+    }
 }
 
 } // namespace
@@ -110,6 +128,7 @@ std::unique_ptr<ArrayWriter> create_array(const Path& path, const ArrayInfo& inf
         require(size > 0 && std::isfinite(size), "{}: a voxel size must be above zero, not {}",
                 to_utf8(path), size);
     }
+    require_room(path, info);
     return info.range || info.sixteen_bits ? create_sixteen_bit(*format, path, info)
                                            : format->create(path, info);
 }

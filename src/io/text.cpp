@@ -8,6 +8,7 @@ namespace reconcl::io {
 namespace {
 
 constexpr std::uint64_t largest_text = std::uint64_t{256} << 20U;
+constexpr std::uint64_t largest_short_text = std::uint64_t{4} << 20U;
 
 /// What Windows PowerShell and "Unicode text" from a spreadsheet write.
 std::string from_utf16(const Path& path, std::string_view bytes, bool big_endian) {
@@ -27,13 +28,15 @@ std::string from_utf16(const Path& path, std::string_view bytes, bool big_endian
 } // namespace
 
 std::optional<double> to_decimal(std::string_view field) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> respellings{
-        {{",", "."}, {"+", ""}, {"\u2212", "-"}, {"\u00b0", ""}}};
-    std::string text(field);
-    for (const auto& [from, to] : respellings) {
-        if (const std::size_t position = text.find(from); position != std::string::npos) {
-            text.replace(position, from.size(), to);
-        }
+    // Windows programs write the degree sign as Latin-1's one byte.
+    for (const std::string_view degrees : {"\u00b0", "\xb0"}) {
+        field.remove_suffix(field.ends_with(degrees) ? degrees.size() : 0);
+    }
+    std::string text(field.substr(field.starts_with('+') && !field.starts_with("+-") ? 1 : 0));
+    std::ranges::replace(text, ',', '.');
+    constexpr std::string_view minus = "\u2212";
+    for (int signs = 0; signs < 2 && text.find(minus) != std::string::npos; ++signs) {
+        text.replace(text.find(minus), minus.size(), "-"); // The exponent may have one too.
     }
     return to_number<double>(text);
 }
@@ -53,6 +56,14 @@ std::string read_text(const Path& path) {
     }
     constexpr std::string_view mark = "\xef\xbb\xbf";
     return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+std::string read_short_text(const Path& path) {
+    if (InputFile(path).size() > largest_short_text) {
+        refuse(path, "it is past the limit of {} MB for a header or a scanner's settings",
+               largest_short_text >> 20U);
+    }
+    return read_text(path);
 }
 
 } // namespace reconcl::io

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,5 +50,8 @@ template <class Number> std::optional<Number> to_number(std::string_view text) {
 /// A number as people and Windows programs write it: also with a decimal comma, a plus or minus
 /// sign of any kind, or a degree sign.
 std::optional<double> to_decimal(std::string_view field);
+
+/// read_text() for a header or a scanner's settings, which have a lower limit.
+std::string read_short_text(const std::filesystem::path& path);
 
 } // namespace reconcl::io

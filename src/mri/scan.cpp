@@ -1,6 +1,7 @@
 #include "mri/scan.hpp"
 
 #include "mri/shapes.hpp"
+#include "operators/nufft/layout.hpp"
 #include "runtime/fail.hpp"
 
 #include <reconcl/mri/calibration.hpp>
@@ -165,6 +166,7 @@ void Scan::read_trajectory(const Trajectory& trajectory, Shape matrix) {
     sampling_ = {
         .image = matrix, .frames = trajectory.frames, .points = nufft_points(trajectory, matrix)};
     require_within(trajectory, matrix);
+    static_cast<void>(detail::ImageAxes(matrix)); // The NUFFT's limits, before any image is made.
 }
 
 void Scan::remove_oversampling(const Context& context) {

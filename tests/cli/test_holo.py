@@ -99,6 +99,7 @@ class Recon(ProgramTest):
         self.fails(2, "no carrier", *command, "1mm", "--off-axis")
         self.fails(2, "the background is 5 x 5", *command, "1mm", "--background", "small.npy")
         self.fails(2, "has 1 frames", *command, "1mm", "--phase-steps", "3")
+        self.fails(2, "past the limit", *command, "1mm", "--iterations", "99999999999")
 
 
 class Pictures(ProgramTest):

@@ -157,6 +157,7 @@ class Simulated(ProgramTest):
             ("radians", trajectory * 2 * np.pi / SIZE, "--size", "64,64"),
             ("units", trajectory * 100),
             ("units", trajectory * 4, "--size", "64,64"),
+            ("2^30 voxels", trajectory, "--size", "60000,60000"),
         ):
             self.save("trajectory.npy", wrong)
             self.fails(2, cause, *RECON, "--trajectory", "trajectory.npy", *size)

@@ -1,28 +1,19 @@
 #include "io/scanners/settings.hpp"
 
-#include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "runtime/names.hpp"
-
-#include <reconcl/io/output_file.hpp>
 
 #include <cmath>
 
 namespace reconcl::io {
 namespace {
 
-constexpr std::uint64_t largest_settings = std::uint64_t{4} << 20U;
-
 std::string_view key_of(std::string_view name) { return name.substr(name.find('/') + 1); }
 
 } // namespace
 
 Settings::Settings(const Path& path) : path_(path) {
-    if (InputFile(path).size() > largest_settings) {
-        refuse(path, "it is past the limit of {} MB for a scanner's settings",
-               largest_settings >> 20U);
-    }
-    const std::string content = read_text(path);
+    const std::string content = read_short_text(path);
     std::string section;
     for (const std::string_view whole : split(content, "\r\n")) {
         const std::string_view line = trimmed(whole);

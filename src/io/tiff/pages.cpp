@@ -121,7 +121,7 @@ TiffPage TiffPages::describe_page(bool by_plane) const {
     return page;
 }
 
-void TiffPages::locate_samples(TiffPage& page, std::uint32_t planes) const {
+void TiffPages::locate_samples(TiffPage& page, std::uint32_t planes) {
     TIFF* tiff = tiff_.get();
     const auto compression = tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION);
     if (TIFFIsCODECConfigured(compression) == 0) {
@@ -149,6 +149,10 @@ void TiffPages::locate_samples(TiffPage& page, std::uint32_t planes) const {
         }
         unbroken = unbroken && offset == start + piece * piece_bytes;
     }
+    // Strips that all point at the same bytes would multiply them.
+    plain_bytes_ +=
+        compression == COMPRESSION_NONE ? page.rows * page.columns * page.pixel_bytes() : 0;
+    file_.require_bytes(0, plain_bytes_);
     if (unbroken) {
         page.run = start;
     }

@@ -37,7 +37,7 @@ public:
 private:
     void add_frames_of_page(bool planes_are_frames);
     [[nodiscard]] TiffPage describe_page(bool by_plane) const;
-    void locate_samples(TiffPage& page, std::uint32_t planes) const;
+    void locate_samples(TiffPage& page, std::uint32_t planes);
     void add_frames_without_pages(double count);
     void decode_rows(const TiffPage& page, Range rows, std::span<float> numbers);
     void take_pixels(const TiffPage& page, const char* stored, std::span<float> numbers);
@@ -48,6 +48,7 @@ private:
     std::vector<TiffPage> pages_;
     ArrayInfo info_;
     std::size_t compressed_rows_ = 0;
+    std::uint64_t plain_bytes_ = 0; ///< Of the uncompressed pages so far.
     std::vector<char> decoded_;
     std::vector<float> channels_;
 };
