@@ -92,6 +92,14 @@ reconcl_tests(capi PROFILES cpu LIBRARIES OpenCL::OpenCL)
 add_test(NAME capi.c99 COMMAND ${CMAKE_C_COMPILER} -std=c99 -pedantic -Wall -Wpadded -Wstrict-prototypes
          -Werror -fsyntax-only -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/examples/ct_in_c.c)
 
+# The injector hides the OpenCL loader's functions, which takes GNU's dynamic linker.
+if(LINUX)
+  reconcl_tests(faults PROFILES cpu LIBRARIES OpenCL::OpenCL ${CMAKE_DL_LIBS})
+  add_library(fault_injector MODULE faults/injector.cpp)
+  reconcl_sources(fault_injector)
+  target_link_libraries(fault_injector PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+endif()
+
 # Each tests/cli/test_*.py drives the built program, with other libraries at the far end of its files.
 function(reconcl_has_test_modules result python)
   execute_process(COMMAND ${python} -c "import h5py, numpy, PIL, pywt, tifffile"
@@ -116,6 +124,10 @@ if(RECONCL_BUILD_IO AND RECONCL_TEST_PYTHON)
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT RECONCL_PROGRAM=$<TARGET_FILE:reconcl_cli>)
   endforeach()
+  if(TARGET fault_injector)
+    set_property(TEST cli.faults APPEND PROPERTY ENVIRONMENT
+                 RECONCL_INJECTOR=$<TARGET_FILE:fault_injector>)
+  endif()
 else()
   message(STATUS "The command-line tests need Python with h5py, numpy, PIL, pywt and tifffile")
 endif()
@@ -129,4 +141,8 @@ if(RECONCL_BUILD_IO)
   find_package(TIFF REQUIRED)
   reconcl_tests(io PROFILES cpu LIBRARIES reconcl::io HDF5::HDF5 ISMRMRD::ISMRMRD
                 Nifti2::Nifti2 PNG::PNG TIFF::TIFF)
+
+  # The targets of scripts/fuzz, on their seeds alone.
+  reconcl_tests(fuzz PROFILES cpu LIBRARIES reconcl::io HDF5::HDF5 ISMRMRD::ISMRMRD TIFF::TIFF)
+  target_sources(test_fuzz PRIVATE ../src/cli/lengths.cpp ../src/cli/values.cpp)
 endif()

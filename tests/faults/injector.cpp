@@ -1,0 +1,215 @@
+#define CL_TARGET_OPENCL_VERSION 120
+#include "injector.hpp"
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+// The function that this file's one of the same name hides.
+#define HIDDEN(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
+
+namespace reconcl::test {
+namespace {
+
+std::array<std::atomic<std::size_t>, fault_names.size()> steps{};
+std::atomic<Fault> chosen{};
+std::atomic<std::size_t> chosen_step = 0;
+std::atomic<bool> poses_as_gpu = false;
+
+std::atomic<std::size_t>& steps_of(Fault fault) {
+    return steps.at(static_cast<std::size_t>(fault));
+}
+
+bool strikes(Fault fault) { return ++steps_of(fault) == chosen_step && chosen == fault; }
+
+bool has_struck(Fault fault) {
+    return chosen == fault && chosen_step > 0 && steps_of(fault) >= chosen_step;
+}
+
+/// The status of a command, which `run` gives to the driver.
+template <class Run> cl_int command(bool waits, const Run& run) {
+    ++steps_of(Fault::lost_device);
+    ++steps_of(Fault::lost_unnoticed);
+    if (strikes(Fault::lazy_allocation)) {
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    }
+    if (has_struck(Fault::lost_unnoticed)) {
+        return waits ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
+    }
+    return has_struck(Fault::lost_device) ? CL_OUT_OF_RESOURCES : run();
+}
+
+/// A command that is dropped still owes its caller an event.
+template <class Run> cl_int queued(cl_command_queue queue, cl_event* event, const Run& run) {
+    const cl_int status = command(false, run);
+    return status == CL_SUCCESS && event != nullptr && has_struck(Fault::lost_unnoticed)
+               ? clEnqueueMarkerWithWaitList(queue, 0, nullptr, event)
+               : status;
+}
+
+void report(cl_int* place, cl_int status) {
+    if (place != nullptr) {
+        *place = status;
+    }
+}
+
+/// A driver's compiler cannot survive an exception, and is not what is tested.
+bool is_own_code(void* address) {
+    Dl_info symbol{};
+    link_map* module = nullptr;
+    return dladdr1(address, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) != 0 &&
+           (*module->l_name == '\0' || std::strstr(module->l_name, "libreconcl") != nullptr) &&
+           // Other libraries share the templates that a program exports.
+           (symbol.dli_sname == nullptr || std::strstr(symbol.dli_sname, "reconcl") != nullptr);
+}
+
+struct Environment {
+    Environment() {
+        poses_as_gpu = std::getenv("INJECT_GPU") != nullptr;
+        const char* given = std::getenv("INJECT_FAULT");
+        const std::string_view text = given != nullptr ? given : "";
+        for (std::size_t i = 0; i < fault_names.size(); ++i) {
+            if (text.starts_with(fault_names[i])) {
+                inject(static_cast<Fault>(i),
+                       std::strtoul(&text[fault_names[i].size() + 1], nullptr, 10));
+            }
+        }
+    }
+    Environment(const Environment&) = delete;
+    Environment& operator=(const Environment&) = delete;
+    ~Environment() {
+        const char* path = std::getenv("INJECT_LOG");
+        if (std::FILE* log = path != nullptr ? std::fopen(path, "w") : nullptr) {
+            for (std::size_t i = 0; i < steps.size(); ++i) {
+                std::fprintf(log, "%s %zu\n", std::data(fault_names[i]), steps[i].load());
+            }
+            std::fclose(log);
+        }
+    }
+} const environment;
+
+} // namespace
+
+void inject(Fault fault, std::size_t step) {
+    steps_of(fault) = 0;
+    chosen = fault;
+    chosen_step = step;
+}
+
+std::size_t stop_injecting() {
+    chosen_step = 0;
+    return steps_of(chosen);
+}
+
+void pose_as_gpu(bool poses) { poses_as_gpu = poses; }
+
+} // namespace reconcl::test
+
+using namespace reconcl::test;
+
+void* operator new(std::size_t bytes) {
+    // A failure of a few bytes leaves no room for a message, and JSON's destructors allocate.
+    if (bytes >= 1024 && is_own_code(__builtin_return_address(0)) &&
+        strikes(Fault::host_allocation)) {
+        throw std::bad_alloc();
+    }
+    static const auto hidden = reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"));
+    return hidden(bytes);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t size, void* value,
+                       std::size_t* written) {
+    const cl_int status = HIDDEN(clGetDeviceInfo)(device, name, size, value, written);
+    if (poses_as_gpu && value != nullptr && name == CL_DEVICE_TYPE) {
+        *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+    } else if (poses_as_gpu && value != nullptr && name == CL_DEVICE_HOST_UNIFIED_MEMORY) {
+        *static_cast<cl_bool*>(value) = CL_FALSE;
+    }
+    return status;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
+                      cl_int* status) {
+    ++steps_of(Fault::allocation);
+    if (const bool is_full = has_struck(Fault::allocation);
+        is_full || has_struck(Fault::lost_device)) {
+        report(status, is_full ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES);
+        return nullptr;
+    }
+    return HIDDEN(clCreateBuffer)(context, flags, size, host, status);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+                              const std::size_t* offset, const std::size_t* global,
+                              const std::size_t* local, cl_uint count, const cl_event* after,
+                              cl_event* event) {
+    return queued(queue, event, [&] {
+        return HIDDEN(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, global, local, count,
+                                              after, event);
+    });
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem destination,
+                           std::size_t from, std::size_t to, std::size_t size, cl_uint count,
+                           const cl_event* after, cl_event* event) {
+    return queued(queue, event, [&] {
+        return HIDDEN(clEnqueueCopyBuffer)(queue, source, destination, from, to, size, count, after,
+                                           event);
+    });
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern,
+                           std::size_t width, std::size_t offset, std::size_t size, cl_uint count,
+                           const cl_event* after, cl_event* event) {
+    return queued(queue, event, [&] {
+        return HIDDEN(clEnqueueFillBuffer)(queue, buffer, pattern, width, offset, size, count,
+                                           after, event);
+    });
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool waits, std::size_t offset,
+                           std::size_t size, void* host, cl_uint count, const cl_event* after,
+                           cl_event* event) {
+    return command(waits == CL_TRUE, [&] {
+        return HIDDEN(clEnqueueReadBuffer)(queue, buffer, waits, offset, size, host, count, after,
+                                           event);
+    });
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool waits,
+                            std::size_t offset, std::size_t size, const void* host, cl_uint count,
+                            const cl_event* after, cl_event* event) {
+    return command(waits == CL_TRUE, [&] {
+        return HIDDEN(clEnqueueWriteBuffer)(queue, buffer, waits, offset, size, host, count, after,
+                                            event);
+    });
+}
+
+void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool waits, cl_map_flags flags,
+                         std::size_t offset, std::size_t size, cl_uint count, const cl_event* after,
+                         cl_event* event, cl_int* status) {
+    void* address = nullptr;
+    report(status, command(true, [&] {
+               cl_int own = CL_SUCCESS;
+               address = HIDDEN(clEnqueueMapBuffer)(queue, buffer, waits, flags, offset, size,
+                                                    count, after, event, &own);
+               return own;
+           }));
+    return address;
+}
+
+// A lost device touches no more memory, so what came before must have ended.
+cl_int clFinish(cl_command_queue queue) {
+    const cl_int status = HIDDEN(clFinish)(queue);
+    return command(true, [&] { return status; });
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
