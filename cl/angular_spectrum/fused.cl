@@ -9,7 +9,6 @@
 
 #include "angular_spectrum/transfer.cl"
 #include "core/complex.cl"
-#include "core/fft_squares.cl"
 #include "core/fft_stages.cl"
 #include "prelude/prefetch.cl"
 
@@ -92,7 +91,7 @@ DEVICE void load_image_rows(Pass pass, GLOBAL const float2* image, int first_row
         floatv square[LANES];
         load_square((GLOBAL const float*)(image + x), 2 * pass.inputs, pass.lines - first_row,
                     2 * (pass.inputs - x), square);
-        transpose_square(square);
+        transpose_lanes(square);
         UNROLL
         for (int i = 0; i < LANES / 2; ++i) {
             work[x + i].re = square[2 * i] - level.x;
@@ -162,7 +161,7 @@ DEVICE void store_crosswise(Pass pass, GLOBAL const complexv* work, GLOBAL const
             for (int i = 0; i < LANES; ++i) {
                 square[i] = ((GLOBAL const floatv*)(work + places[first + i]))[part];
             }
-            transpose_square(square);
+            transpose_lanes(square);
             UNROLL
             for (int i = 0; i < LANES; ++i) {
                 prefetch_line((GLOBAL floatv*)(strip + whole_lanes(pass.lines) + first_line + i) +
@@ -195,7 +194,7 @@ DEVICE void store_image_rows(Pass pass, GLOBAL complexv* work, GLOBAL const int*
                 square[i] = work[places[first + i]].re;
             }
         }
-        transpose_square(square);
+        transpose_lanes(square);
         store_square(square, pass.form == FORM_ADDED, image + first, row_floats,
                      pass.lines - first_row, row_floats - first);
     }

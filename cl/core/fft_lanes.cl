@@ -4,9 +4,7 @@
 //
 // For zero-padded data, the elements from gap.x up to gap.y need not be loaded or stored.
 
-#include "core/fft_squares.cl"
 #include "core/fft_stages.cl"
-#include "prelude/masks.cl"
 
 // A processor does not foresee a walk down a column. This asks for LANES complex numbers, but only
 // as far as the second-level cache, since they all compete for a few sets of the first.
@@ -32,8 +30,8 @@ DEVICE void load_columns(GLOBAL const float* source, index_t inner, int lanes, i
             if (length > LONG_COLUMN) {
                 prefetch_columns(source + 2 * inner * ROWS_AHEAD);
             }
-            const floatv low = load_masked(source, 2 * lanes);
-            const floatv high = load_masked(source + LANES, 2 * lanes - LANES);
+            const floatv low = load_first_lanes(source, 2 * lanes);
+            const floatv high = load_first_lanes(source + LANES, 2 * lanes - LANES);
             work[n].re = even_lanes(low, high);
             work[n].im = sign * odd_lanes(low, high);
         }
@@ -49,8 +47,8 @@ DEVICE void store_columns(GLOBAL const complexv* work, GLOBAL const int* places,
             prefetch_columns(destination + (length > LONG_COLUMN ? inner * ROWS_AHEAD : 2 * LANES));
             const floatv re = work[places[k]].re;
             const floatv im = sign * work[places[k]].im;
-            store_masked(zip_low_lanes(re, im), destination, 2 * lanes);
-            store_masked(zip_high_lanes(re, im), destination + LANES, 2 * lanes - LANES);
+            store_first_lanes(zip_low_lanes(re, im), destination, 2 * lanes);
+            store_first_lanes(zip_high_lanes(re, im), destination + LANES, 2 * lanes - LANES);
         }
     }
 }
@@ -67,9 +65,9 @@ DEVICE void load_rows(GLOBAL const float* data, const index_t* starts, int count
         floatv square[LANES];
         UNROLL
         for (int row = 0; row < LANES; ++row) {
-            square[row] = load_masked(data + 2 * (starts[row] + first), 2 * (count - first));
+            square[row] = load_first_lanes(data + 2 * (starts[row] + first), 2 * (count - first));
         }
-        transpose_square(square);
+        transpose_lanes(square);
         UNROLL
         for (int i = 0; i < LANES / 2; ++i) {
             put_lanes(make_complexv(square[2 * i], sign * square[2 * i + 1]),
@@ -90,10 +88,10 @@ DEVICE void store_rows(GLOBAL const complexv* work, GLOBAL const int* places, in
             square[2 * i] = work[places[first + i]].re;
             square[2 * i + 1] = sign * work[places[first + i]].im;
         }
-        transpose_square(square);
+        transpose_lanes(square);
         UNROLL
         for (int row = 0; row < LANES; ++row) {
-            store_masked(square[row], data + 2 * (starts[row] + first), 2 * (count - first));
+            store_first_lanes(square[row], data + 2 * (starts[row] + first), 2 * (count - first));
         }
     }
 }

@@ -3,7 +3,6 @@
 
 #include "core/complex.cl"
 #include "core/complex_lanes.cl"
-#include "core/fft_squares.cl"
 #include "prelude/prefetch.cl"
 
 DEVICE float2 weighted(float2 value, float2 weight, float sign) {
@@ -55,8 +54,8 @@ KERNEL void transpose_weighted(GLOBAL const float2* RESTRICT source,
             re[y] = value.re;
             im[y] = value.im;
         }
-        transpose_square(re);
-        transpose_square(im);
+        transpose_lanes(re);
+        transpose_lanes(im);
         for (int x = 0; x < width; ++x, weights += rows, destination += rows) {
             prefetch_line(destination + LANES);
             prefetch_line(destination + 3 * LANES / 2);

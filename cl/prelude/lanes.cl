@@ -64,22 +64,29 @@ DEFINE_ACCESS(__private, int, intv)
 
 #define lane_indices() ((intv)(EACH_LANE()))
 
+// Lane i of the result is element place(i), a constant, of two vectors laid end to end. Clang keeps
+// its own built-in as one instruction, whereas drivers implement shuffle2() lane by lane.
+#ifdef __clang__
+#define SHUFFLE_LANES(low, high, place) __builtin_shufflevector(low, high, EACH_LANE(place))
+#else
+#define SHUFFLE_LANES(low, high, place) shuffle2(low, high, (JOIN(uint, LANES))(EACH_LANE(place)))
+#endif
+
+#define EVEN_PLACE(lane) (2 * lane)
+#define ODD_PLACE(lane) (2 * lane + 1)
+#define ZIP_LOW_PLACE(lane) (lane / 2 + lane % 2 * LANES)
+#define ZIP_HIGH_PLACE(lane) (ZIP_LOW_PLACE(lane) + LANES / 2)
+
 // Of two vectors laid end to end, the even or odd elements; zipping undoes the pair.
-DEVICE floatv even_lanes(floatv low, floatv high) { return (floatv)(low.even, high.even); }
-DEVICE floatv odd_lanes(floatv low, floatv high) { return (floatv)(low.odd, high.odd); }
+DEVICE floatv even_lanes(floatv low, floatv high) { return SHUFFLE_LANES(low, high, EVEN_PLACE); }
+DEVICE floatv odd_lanes(floatv low, floatv high) { return SHUFFLE_LANES(low, high, ODD_PLACE); }
 
 DEVICE floatv zip_low_lanes(floatv even, floatv odd) {
-    floatv zipped;
-    zipped.even = even.lo;
-    zipped.odd = odd.lo;
-    return zipped;
+    return SHUFFLE_LANES(even, odd, ZIP_LOW_PLACE);
 }
 
 DEVICE floatv zip_high_lanes(floatv even, floatv odd) {
-    floatv zipped;
-    zipped.even = even.hi;
-    zipped.odd = odd.hi;
-    return zipped;
+    return SHUFFLE_LANES(even, odd, ZIP_HIGH_PLACE);
 }
 
 // Lane i of the result is table[indices[i]], for indices in [0, LANES). Spelled with subscripts,
@@ -96,7 +103,22 @@ DEVICE floatv permute_lanes(floatv table, intv indices) {
 
 #endif
 
-// Reads only the first `count` floats, which may be any number, and leaves zero in other lanes.
+// These touch only the first `count` floats, which may be any number. Other lanes load as zero.
+#if LANES == 16 && defined(__clang__) && defined(__AVX512F__)
+
+DEVICE ushort first_bits(int count) { return (ushort)((1 << clamp(count, 0, LANES)) - 1); }
+
+DEVICE floatv load_first_lanes(GLOBAL const float* source, int count) {
+    return __builtin_ia32_loadups512_mask((const float*)(size_t)source, (floatv)0.0f,
+                                          first_bits(count));
+}
+
+DEVICE void store_first_lanes(floatv value, GLOBAL float* destination, int count) {
+    __builtin_ia32_storeups512_mask((float*)(size_t)destination, value, first_bits(count));
+}
+
+#else
+
 DEVICE floatv load_first_lanes(GLOBAL const float* source, int count) {
     if (count >= LANES) {
         return load_lanes(source);
@@ -119,6 +141,8 @@ DEVICE void store_first_lanes(floatv value, GLOBAL float* destination, int count
         destination[lane] = part[lane];
     }
 }
+
+#endif
 
 #if LANES > 1
 // Transposes a square of LANES vectors. Each round rotates the bits of an element's index by one.

@@ -2,7 +2,6 @@
 // plane by plane. Each major axis has its turn, with the quads of its planes. A work-item owns what
 // it writes: some rays, for which it visits every cube, or one cube.
 
-#include "prelude/masks.cl"
 #include "project/cube.cl"
 
 // Whether some pixel's ray may have this major axis. Headings are affine on the detector, so an
@@ -138,7 +137,7 @@ DEVICE void trace(Scan scan, GLOBAL const Pose* pose, GLOBAL const float* places
             const offset_t corner = (offset_t)row * scan.columns + column;
             floatv values = 0.0f;
             for (int y = 0; transposed && y < rows; ++y) {
-                const floatv line = load_masked(input + corner + y * scan.columns, columns);
+                const floatv line = load_first_lanes(input + corner + y * scan.columns, columns);
                 values = down == y ? permute_lanes(line, across) : values;
             }
             const floatv step = LENGTH_OF(ray);

@@ -8,12 +8,7 @@
 DEVICE floatv halves(floatv a, floatv b, const int odd) {
 #define EVEN(lane) (lane / 4 * 4 + lane % 2 * 2 + lane / 2 % 2 * LANES)
 #define ODD(lane) (EVEN(lane) + 1)
-#ifdef __clang__
-    return odd ? __builtin_shufflevector(a, b, EACH_LANE(ODD))
-               : __builtin_shufflevector(a, b, EACH_LANE(EVEN));
-#else
-    return shuffle2(a, b, (JOIN(uint, LANES))(EACH_LANE(EVEN)) + (uint)odd);
-#endif
+    return odd ? SHUFFLE_LANES(a, b, ODD) : SHUFFLE_LANES(a, b, EVEN);
 #undef EVEN
 #undef ODD
 }

@@ -1,7 +1,7 @@
 // The input side of rows.cl: reads one row of a tile, extends it past its ends and filters it along
 // z.
 
-#include "prelude/masks.cl"
+#include "prelude/lanes.cl"
 #include "prelude/prefetch.cl"
 #include "wavelet/pass.cl"
 
@@ -60,7 +60,8 @@ DEVICE void find_rows(Arrays arrays, const Pass* pass, int4 corner, int row, Win
 DEVICE void mix_vector(const Window* window, int band, int x, int count, floatv sums[PHASES_Z]) {
     UNROLL
     for (int tap = 0; tap < TAPS_Z; ++tap) {
-        const floatv value = load_masked(window->rows[band][tap] + (offset_t)x * COMPONENTS, count);
+        const floatv value =
+            load_first_lanes(window->rows[band][tap] + (offset_t)x * COMPONENTS, count);
         UNROLL
         for (int phase = 0; phase < PHASES_Z; ++phase) {
             const float weight = FILTER_Z ? window->weights[phase][tap] : 1.0f;

@@ -119,7 +119,7 @@ DEVICE void filter_along_y(const Pass* pass, const float (*lines)[LINE], int fir
                 sums[phase] = shrink(sums[phase], pass->inverse_threshold);
             }
             prefetch_line(targets[phase].start + targets[phase].to_next + x);
-            store_masked(sums[phase], targets[phase].start + x, targets[phase].floats);
+            store_first_lanes(sums[phase], targets[phase].start + x, targets[phase].floats);
         }
     }
 }
