@@ -39,7 +39,7 @@ public:
     [[nodiscard]] ScanCoverage coverage() const { return design_.coverage.scan; }
 
     [[nodiscard]] std::vector<SlabSize> sizes(std::size_t contexts) const override {
-        const std::size_t multiple = method_->slab_multiple();
+        const std::size_t multiple = method_->slab_multiple(all_.size());
         const bool shares_rows = !is_planar(geometry_) || scan_.plan().paganin;
         const bool in_batches = shares_rows && method_->takes_batches();
         std::vector<SlabSize> sizes;

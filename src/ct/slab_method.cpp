@@ -42,7 +42,7 @@ public:
         : geometry_(std::move(geometry)), options_(options) {}
 
     [[nodiscard]] bool takes_batches() const override { return true; }
-    [[nodiscard]] std::size_t slab_multiple() const override {
+    [[nodiscard]] std::size_t slab_multiple(std::size_t /*slices*/) const override {
         return is_planar(geometry_) ? 8 : 16;
     }
 
@@ -83,7 +83,10 @@ public:
     }
 
     [[nodiscard]] bool takes_batches() const override { return false; }
-    [[nodiscard]] std::size_t slab_multiple() const override { return 16; }
+    /// A pass of 16 slices is faster, but only a long job repays the fresh memory that it takes.
+    [[nodiscard]] std::size_t slab_multiple(std::size_t slices) const override {
+        return slices < 128 ? 8 : 16;
+    }
 
     [[nodiscard]] std::uint64_t memory_bytes(const Context& context, SlabSize size) const override {
         return FourierReconstructor::memory_bytes(context, geometry_, options_, size.slices);

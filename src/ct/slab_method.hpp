@@ -32,8 +32,8 @@ public:
     /// Whether a slab may get its views in batches, and not only all at once.
     [[nodiscard]] virtual bool takes_batches() const = 0;
 
-    /// Slabs have a multiple of so many slices, where memory allows.
-    [[nodiscard]] virtual std::size_t slab_multiple() const = 0;
+    /// The slabs of a job of `slices` have a multiple of so many, where memory allows.
+    [[nodiscard]] virtual std::size_t slab_multiple(std::size_t slices) const = 0;
 
     /// A bound on the device memory of a plan.
     [[nodiscard]] virtual std::uint64_t memory_bytes(const Context& context,
