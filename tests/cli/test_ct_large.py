@@ -122,6 +122,28 @@ class OneProcess(LargeScan):
             file["exchange/data"].id.write_direct_chunk((50, 0, 0), b"not gzip")
         self.fails(2, "damaged", *RECON, "gzip.h5", "out.npy", *words)
 
+    def test_the_compressed_sources_of_a_virtual_dataset_are_read_once(self):
+        scan = np.random.default_rng(1).random((200, 96, 64), np.float32)
+        layout = h5py.VirtualLayout(scan.shape, scan.dtype)
+        for first in (0, 100):
+            with h5py.File(self.folder / f"{first}.h5", "w") as file:
+                part = scan[first : first + 100]
+                file.create_dataset("part", data=part, chunks=(1, 96, 64), compression="gzip")
+            layout[first : first + 100] = h5py.VirtualSource(f"{first}.h5", "part", part.shape)
+        with h5py.File(self.folder / "virtual.h5", "w") as file:
+            file.create_virtual_dataset("exchange/data", layout)
+        self.save("scan.npy", scan)
+
+        def bytes_read(*words):
+            """Linux adds a child's count to its parent's."""
+            before = int(Path("/proc/self/io").read_text().split()[1])
+            self.succeeds(*RECON, *words, "--angles", "0:180", "--center", 31, "--memory", "4M")
+            return int(Path("/proc/self/io").read_text().split()[1]) - before
+
+        plain = bytes_read("scan.npy", "plain.npy")
+        self.assertLess(bytes_read("virtual.h5", "out.npy"), plain + 4 * scan.nbytes)
+        np.testing.assert_array_equal(self.load("out.npy"), self.load("plain.npy"))
+
     def test_the_next_run_removes_the_draft_of_a_killed_one_but_not_of_a_live_one(self):
         process = self.start(*self.make_long_job())
         self.await_writing(process)

@@ -20,10 +20,16 @@ Shape chunk_of(hid_t dataset) {
 
 bool is_filtered(hid_t dataset) { return H5Pget_nfilters(Id(H5Dget_create_plist(dataset))) > 0; }
 
-/// Whether it is a compressed stack of real numbers, which a PieceReader takes chunk by chunk.
-bool comes_in_pieces(hid_t dataset) {
-    return chunk_of(dataset).size() == 3 && is_filtered(dataset) &&
-           H5Tget_class(Id(H5Dget_type(dataset))) != H5T_COMPOUND;
+/// The pieces in which a PieceReader takes a compressed stack of real numbers: its chunks, or those
+/// of the sources of a virtual one.
+std::optional<StackShape> piece_of(hid_t dataset) {
+    const Id source = first_source(dataset);
+    const hid_t stored = source >= 0 ? source : dataset;
+    if (shape_of(dataset).size() != 3 || chunk_of(stored).size() < 2 || !is_filtered(stored) ||
+        H5Tget_class(Id(H5Dget_type(dataset))) == H5T_COMPOUND) {
+        return std::nullopt;
+    }
+    return as_stack(chunk_of(stored));
 }
 
 /// How a dataset's samples are to arrive in memory.
@@ -79,9 +85,9 @@ public:
         // The frames of a chunk are read together, so that it is decoded once.
         const Shape chunk = chunk_of(dataset_);
         batch_ = chunk.size() == 3 ? chunk.front() : 1;
-        if (comes_in_pieces(dataset_)) {
-            pieces_.emplace(stack_shape(), as_stack(chunk), transfer_.number,
-                            chunk_decoder(label, dataset_, transfer_.memory_type, as_stack(chunk)));
+        if (const auto piece = piece_of(dataset_)) {
+            pieces_.emplace(stack_shape(), *piece, transfer_.number,
+                            chunk_decoder(label, dataset_, transfer_.memory_type, *piece));
         }
     }
 
@@ -207,7 +213,7 @@ Id slab_access(hid_t dataset) {
     const double wanted =
         band_bytes(shape.frames) <= largest_cache ? band_bytes(shape.frames) : band_bytes(1);
     const bool direct =
-        comes_in_pieces(dataset) || (!is_filtered(dataset) && chunk.columns == shape.columns);
+        piece_of(dataset) || (!is_filtered(dataset) && chunk.columns == shape.columns);
     H5Pset_chunk_cache(options, slots,
                        direct ? 0 : static_cast<std::size_t>(std::min(wanted, largest_cache)), 1);
     return options;

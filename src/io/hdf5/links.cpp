@@ -145,6 +145,17 @@ void require_sources(const Path& label, hid_t dataset) {
     }
 }
 
+Id first_source(hid_t dataset, int hops) {
+    const auto sources = sources_of(dataset);
+    if (sources.empty() || hops == most_hops) {
+        return Id(H5I_INVALID_HID);
+    }
+    const auto& [file, name] = *sources.begin();
+    Id source(H5Dopen2(open_to_read(file), name.c_str(), H5P_DEFAULT));
+    Id deeper = first_source(source, hops + 1);
+    return std::move(deeper >= 0 ? deeper : source);
+}
+
 std::vector<std::size_t> unmapped_frames(hid_t dataset) {
     const Id creation(H5Dget_create_plist(dataset));
     if (H5Pget_layout(creation) != H5D_VIRTUAL) {

@@ -14,6 +14,10 @@ namespace reconcl::io::hdf5 {
 /// Access.
 void require_sources(const Path& label, hid_t dataset);
 
+/// The first dataset that stores some of a virtual one's data. It is negative if there is none, and
+/// needs an Access.
+[[nodiscard]] Id first_source(hid_t dataset, int hops = 0);
+
 /// The indices along a virtual dataset's first axis that no source fills. It needs an Access.
 [[nodiscard]] std::vector<std::size_t> unmapped_frames(hid_t dataset);
 

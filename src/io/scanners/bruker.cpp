@@ -104,7 +104,9 @@ Scan open_bruker_scan(const Path& path, const ScanOptions& options) {
         scan.angles = read_angles(log, views);
     }
     if (const auto line = log.find("Acquisition/Optical Axis (line)")) {
-        scan.notes.emplace_back("optical axis", fmt::format("line {} from the bottom", *line));
+        scan.notes.emplace_back("optical axis",
+                                fmt::format("line {} in the log, taken from the bottom: row {}",
+                                            *line, *scan.geometry.detector.center_row));
     }
     note_unused(log, scan);
     return scan;
