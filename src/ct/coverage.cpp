@@ -145,6 +145,16 @@ AngularWeights weigh_angles(std::span<const double> degrees, double period) {
     return weights;
 }
 
+ScanCoverage half_turn_coverage(const Geometry& geometry) {
+    ScanCoverage coverage;
+    if (!geometry.angles.empty()) {
+        for (const Gap& gap : weigh_angles(geometry.angles, 180).gaps) {
+            coverage.missing_degrees += gap.width;
+        }
+    }
+    return coverage;
+}
+
 RayPlace place_of(const Geometry& geometry, const ViewVectors& view, double column) {
     const auto [pixel, heading] =
         ray_to_pixel(geometry, view, column, middle(geometry.detector.rows));

@@ -25,6 +25,9 @@ struct AngularWeights {
 /// bridged, which would draw streaks, but counted as missing.
 [[nodiscard]] AngularWeights weigh_angles(std::span<const double> degrees, double period);
 
+/// What a scan lacks of 180 degrees, which is all that iterative methods ask of it.
+[[nodiscard]] ScanCoverage half_turn_coverage(const Geometry& geometry);
+
 /// A ray as seen from above.
 struct RayPlace {
     double offset = 0;      ///< Its signed distance from the axis.

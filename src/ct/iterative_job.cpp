@@ -208,11 +208,8 @@ std::unique_ptr<SlabJob> make_iterative_job(const Context& context, const Prepar
                                             const ReconstructOptions& options,
                                             ReconstructReport& report) {
     const Geometry& geometry = report.geometry;
-    if (!geometry.angles.empty()) {
-        for (const Gap& gap : weigh_angles(geometry.angles, 180).gaps) {
-            report.coverage.missing_degrees += gap.width;
-        }
-    }
+    report.coverage = half_turn_coverage(geometry);
+    warn_of_unused_filter(context, options.method, options.fbp);
     warn_of_poor_model(context, geometry, options.method);
     if (options.method == Method::tv && !report.iterative.data_scale) {
         report.iterative.data_scale = data_scale_of(context, scan, geometry);

@@ -1,5 +1,6 @@
 #include <reconcl/ct/reconstructor.hpp>
 
+#include "ct/coverage.hpp"
 #include "ct/model_warnings.hpp"
 #include "runtime/fail.hpp"
 
@@ -36,6 +37,9 @@ Reconstructor::Reconstructor(const Context& context, const Geometry& geometry, M
                    View<const float> projections, View<float> volume, const Progress& progress) {
             plan->run(projections, volume, progress);
         };
+        warn_of_unused_filter(context, method, fbp);
+        warn_of_poor_model(context, with_defaults(geometry), method);
+        warn_of_missing_arc(context, half_turn_coverage(geometry));
     }
 }
 

@@ -4,6 +4,8 @@
 #include "holo/diffraction.hpp"
 #include "runtime/planning.hpp"
 
+#include <algorithm>
+
 namespace reconcl::holo {
 
 namespace detail {
@@ -40,7 +42,16 @@ Propagator::Propagator(const Context& context, const Shape& shape, const Optics&
       options_(options),
       diffraction_(options.method == Method::fresnel_single_fft
                        ? detail::plan_single_fft(context, shape, optics, options)
-                       : detail::plan_transfer_function(context, shape, optics, options)) {}
+                       : detail::plan_transfer_function(context, shape, optics, options)) {
+    // A wavelength in nanometres beside a pitch in micrometres leaves next to no wave that travels.
+    constexpr double most_pixels_per_wave = 50;
+    if (optics.wavelength > most_pixels_per_wave * std::max(optics.pitch.x, optics.pitch.y)) {
+        context.log(
+            LogLevel::warning,
+            fmt::format("a wavelength of {:g} spans over {:g} pixels of {:g}: are both in metres?",
+                        optics.wavelength, most_pixels_per_wave, optics.pitch.x));
+    }
+}
 
 Propagator::Propagator(Propagator&& other) noexcept = default;
 Propagator& Propagator::operator=(Propagator&& other) noexcept = default;
