@@ -12,9 +12,15 @@ io::Scan open_frames(const Options& options, std::size_t given_views) {
         return frames;
     }
     const auto path = options.get<std::filesystem::path>("path");
-    const auto angles = given_views > 0 ? io::StoredAngles::skip : io::StoredAngles::read;
-    run_without_gil(
-        [&] { frames = io::open_scan(path, {.angles = angles, .listed_angles = given_views}); });
+    io::ScanOptions settings{.angles =
+                                 given_views > 0 ? io::StoredAngles::skip : io::StoredAngles::read,
+                             .listed_angles = given_views};
+    options.take("data_path", settings.paths.data);
+    options.take("key_path", settings.paths.keys);
+    options.take("angles_path", settings.paths.angles);
+    options.take("flats_path", settings.paths.flats);
+    options.take("darks_path", settings.paths.darks);
+    run_without_gil([&] { frames = io::open_scan(path, settings); });
     return frames;
 }
 
@@ -25,7 +31,7 @@ void take_calibration(const Options& options, io::Scan& frames) {
         frames.end_flats.reset();
         frames.white = options.get<std::optional<double>>("white");
     } else if (!frames.white_warning.empty()) {
-        frames.warnings.push_back(frames.white_warning + ": give white or flats");
+        frames.warnings.push_back(frames.white_warning + ": give `white` or `flats`");
     }
     if (options.has("darks")) {
         frames.darks = read_stack(options["darks"]);

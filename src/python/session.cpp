@@ -4,6 +4,7 @@
 #include <chrono>
 #include <mutex>
 #include <thread>
+#include <tuple>
 
 namespace reconcl::python {
 
@@ -87,16 +88,27 @@ Handle::~Handle() {
         return;
     }
     if (drivers_are_lost) {
-        new std::pair(std::move(session), std::move(object)); // Freeing them could hang.
+        // Freeing them could hang.
+        new std::tuple(std::move(session), std::move(object), std::move(courier));
         return;
     }
     session->discarded.push_back(std::move(object));
+    session->discarded.emplace_back(std::move(courier));
     if (session->lock.try_lock()) {
         const Turn turn(*session, std::adopt_lock);
     }
 }
 
-Call::Call(Session& session) : session_(session), context_(open_context_of(session)) {}
+Call::Call(const Handle& handle)
+    : handle_(handle), session_(*handle.session), context_(open_context_of(session_)),
+      courier_(handle.courier ? std::move(handle.courier) : std::make_shared<Courier>()),
+      trip_(context_, *courier_) {}
+
+Call::~Call() {
+    if (handle_.object.has_value()) {
+        handle_.courier = courier_;
+    }
+}
 
 const std::any& Call::object_of(const Handle& handle) const {
     require(handle.session.get() == &session_,
@@ -124,14 +136,10 @@ Progress Call::progress(nb::handle callback) const {
             return true;
         }
         const nb::object answer = callback(nb::str(stage.data(), stage.size()), fraction);
-        return answer.is_none() || static_cast<bool>(nb::bool_(answer));
+        // Not any false value: a function that writes or counts may well return 0.
+        return !answer.is(nb::bool_(false)) &&
+               !answer.is(nb::module_::import_("numpy").attr("False_"));
     };
-}
-
-void Call::download_results() const {
-    for (const auto& [device, host] : results_) {
-        context_.download(View<const std::byte>(device), host);
-    }
 }
 
 void run(const Handle& handle, const std::function<void(Call&)>& work) {
@@ -140,7 +148,7 @@ void run(const Handle& handle, const std::function<void(Call&)>& work) {
     {
         const Turn turn(session);
         const WithoutGil without_gil;
-        Call call(session);
+        Call call(handle);
         try {
             work(call);
             call.download_results();
@@ -226,6 +234,7 @@ void close_object(Handle& handle) {
     if (!drivers_are_lost) {
         const Turn turn(*handle.session);
         handle.object.reset();
+        handle.courier.reset();
     }
 }
 

@@ -3,6 +3,7 @@
 // deadlock.
 #pragma once
 
+#include "runtime/courier.hpp"
 #include "runtime/fail.hpp"
 
 #include <reconcl/context.hpp>
@@ -32,6 +33,8 @@ struct Handle {
     std::shared_ptr<Session> session;
     bool is_complex;
     std::any object; ///< A shared_ptr, or nothing once it is closed. The context's lock guards it.
+    /// Of a plan, between its calls. The same lock guards it.
+    mutable std::shared_ptr<Courier> courier;
 };
 
 /// The package has checked the element type and the shape, and that an output is writable.
@@ -45,7 +48,10 @@ template <class T> std::span<T> elements_of(const NumpyArray& array) {
 /// One turn of one thread on a context.
 class Call {
 public:
-    explicit Call(Session& session);
+    explicit Call(const Handle& handle);
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call();
 
     [[nodiscard]] const Context& context() const { return context_; }
 
@@ -60,13 +66,7 @@ public:
         if (const auto* handle = std::get_if<const Handle*>(&operand)) {
             return get<Array<float>>(**handle)->view().as<T>();
         }
-        const auto staged = std::make_shared<StagedArray<T>>(
-            context_.borrow(elements_of<T>(std::get<NumpyArray>(operand))));
-        kept_.push_back(staged);
-        if constexpr (!std::is_const_v<T>) {
-            results_.emplace_back(staged->device().bytes(), std::as_writable_bytes(staged->host()));
-        }
-        return staged->device();
+        return trip_.lend(elements_of<T>(std::get<NumpyArray>(operand)));
     }
 
     /// Of an array that is read as well as written.
@@ -81,15 +81,17 @@ public:
     /// Calls `callback`, which may be None, and lets Ctrl-C through as an exception.
     [[nodiscard]] Progress progress(nb::handle callback) const;
 
-    void download_results() const;
+    void download_results() const { trip_.bring_results(); }
 
 private:
     [[nodiscard]] const std::any& object_of(const Handle& handle) const;
 
+    const Handle& handle_;
     Session& session_;
     Context context_;
     std::vector<std::shared_ptr<void>> kept_;
-    std::vector<std::pair<detail::Bytes, std::span<std::byte>>> results_;
+    std::shared_ptr<Courier> courier_; ///< Taken from the handle, which a callback may use too.
+    Courier::Trip trip_;
 };
 
 /// Waits for the context of `handle`, does the work, and issues the warnings that it logged.

@@ -97,6 +97,21 @@ def test_a_device_that_shares_memory_allocates_nothing_for_a_call(plan):
     assert after["bytes_uploaded"] == before["bytes_uploaded"]
 
 
+def test_arrays_that_need_a_copy_are_allocated_once_and_freed_with_the_plan():
+    # Complex numbers that lie at an odd float take the way that all arrays take to a GPU.
+    values = misaligned(complex_(*SHAPE), 4)
+    out = misaligned(complex_(*SHAPE), 4)
+    with reconcl.Context() as context:
+        wavelet = reconcl.Wavelet(SHAPE, "db2", 1, context=context)
+        expected = wavelet.forward(complex_(*SHAPE))
+        wavelet.inverse(values, out)
+        before = context.statistics()["allocations"]
+        np.testing.assert_array_equal(wavelet.forward(values, out), expected)
+        assert context.statistics()["allocations"] == before
+        wavelet.close()
+        assert context.statistics()["bytes_in_use"] == 0
+
+
 def test_arrays_stay_on_the_device(plan):
     values = complex_(*SHAPE)
     array = reconcl.to_device(values)

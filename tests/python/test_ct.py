@@ -136,8 +136,16 @@ def test_ordered_subsets_of_projectors():
         ({"projections": SCAN * 1j}, TypeError, "real"),
         ({"projections": SCAN[1:]}, ValueError, "71"),
         ({"projections": SCAN[None]}, ValueError, "axes"),
-        ({"projections": SCAN.astype(int)}, ValueError, "white"),
+        (
+            {"projections": SCAN.astype(int)},
+            ValueError,
+            "give `flats` or a white level",
+        ),
         ({"geometry": None}, ValueError, "angles"),
+        ({"geometry": "absent.json"}, ValueError, "absent.json"),
+        ({"geometry": {"angles": ANGLES * np.nan}}, ValueError, "geometry"),
+        ({"data_path": "/data"}, ValueError, "HDF5"),
+        ({"centre": 3}, TypeError, "centre"),
         ({"geometry": 3}, TypeError, "geometry"),
         ({"geometry": GEOMETRY | {"bean": "cone"}}, ValueError, "bean"),
         ({"method": "magic"}, ValueError, "magic"),
@@ -156,9 +164,30 @@ def test_bad_arguments_are_named(changes, exception, words):
         ct.reconstruct(**{"projections": SCAN, "geometry": GEOMETRY} | changes)
 
 
-def test_angles_in_radians_are_doubted():
+@pytest.mark.parametrize("method", ["fbp", "cgls"])
+def test_angles_in_radians_are_doubted(method):
+    geometry = GEOMETRY | {"angles": np.radians(ANGLES)}
     with pytest.warns(reconcl.DataWarning, match="radians"):
-        ct.reconstruct(SINOGRAM, {"angles": np.radians(ANGLES)})
+        ct.reconstruct(SCAN, geometry, method)
+    with pytest.warns(reconcl.DataWarning, match="radians"):
+        ct.Reconstructor(geometry, method)
+
+
+def test_a_filter_for_an_iterative_method_is_doubted():
+    with pytest.warns(reconcl.DataWarning, match="no effect"):
+        ct.reconstruct(SCAN, json.dumps(GEOMETRY), "cgls", iterations=1, filter="hann")
+
+
+def test_a_dataset_is_chosen_among_several(tmp_path):
+    with h5py.File(tmp_path / "scan.nxs", "w") as file:
+        file.create_group("entry").attrs["NX_class"] = "NXentry"
+        for name, frames in {"near": SCAN, "far": 2 * SCAN}.items():
+            file.create_group(f"entry/{name}").attrs["NX_class"] = "NXdata"
+            file[f"entry/{name}/data"] = frames
+    with pytest.raises(ValueError, match="data_path"):
+        ct.reconstruct(tmp_path / "scan.nxs", GEOMETRY)
+    volume = ct.reconstruct(tmp_path / "scan.nxs", GEOMETRY, data_path="/entry/far/data")
+    assert error(volume, 2 * VOLUME) < 0.03
 
 
 def test_progress_rises_and_cancels():
@@ -166,8 +195,10 @@ def test_progress_rises_and_cancels():
     ct.reconstruct(SCAN, GEOMETRY, "cgls", progress=lambda _, fraction: seen.append(fraction))
     assert seen == sorted(seen)
     assert len(seen) > 5
-    with pytest.raises(reconcl.Cancelled):
-        ct.reconstruct(SCAN, GEOMETRY, progress=lambda *_: False)
+    assert error(ct.reconstruct(SCAN, GEOMETRY, progress=lambda *_: 0), VOLUME) < 0.03
+    for no in (False, np.False_):
+        with pytest.raises(reconcl.Cancelled):
+            ct.reconstruct(SCAN, GEOMETRY, progress=lambda *_, answer=no: answer)
 
 
 def test_an_error_on_the_reading_thread_reaches_the_caller():

@@ -79,3 +79,8 @@ def test_bad_arguments_are_named(propagator):
     ]:
         with pytest.raises(exception, match=words):
             call()
+
+
+def test_lengths_in_mixed_units_are_doubted():
+    with pytest.warns(reconcl.DataWarning, match="metres"):
+        holo.Propagator((16, 16), wavelength=532, pitch=3.45, periodic=True)

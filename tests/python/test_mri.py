@@ -67,3 +67,8 @@ def test_bad_arguments_are_named():
     ]:
         with pytest.raises(exception, match=words):
             mri.reconstruct(**{"kspace": KSPACE} | arguments)
+
+
+def test_a_remedy_names_the_keyword():
+    with pytest.raises(ValueError, match="`shape`"):
+        mri.reconstruct(np.ones((2, 3)), [[-900, 900], [0, 0], [900, -900]])

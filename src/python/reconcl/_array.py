@@ -46,6 +46,11 @@ class Array(Plan):
         """The number of axes."""
         return len(self.shape)
 
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
     def numpy(self, out: Host | None = None) -> Host:
         """Waits for queued work, and copies the elements to the host."""
         host = host_output(out, self.shape, self.dtype)
@@ -60,7 +65,7 @@ class Array(Plan):
         """The same memory in another shape. Closing either array closes both."""
         view = object.__new__(Array)
         view.__dict__.update(self.__dict__, shape=as_shape(shape))
-        if math.prod(view.shape) != math.prod(self.shape):
+        if math.prod(view.shape) != self.size:
             raise ValueError(f"cannot reshape {self.shape} to {view.shape}")
         return view
 

@@ -28,8 +28,14 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
 }
 
 
+def _text_of(message: str | bytes) -> str:
+    """In a library's message, the option `size` is this package's `shape`."""
+    text = message if isinstance(message, str) else message.decode(errors="replace")
+    return text.replace("`size`", "`shape`")
+
+
 def exception_for(code: int, message: bytes) -> Exception:
-    return _EXCEPTIONS.get(code, RuntimeError)(message.decode(errors="replace"))
+    return _EXCEPTIONS.get(code, RuntimeError)(_text_of(message))
 
 
 def warn(message: str | bytes) -> None:
@@ -37,5 +43,4 @@ def warn(message: str | bytes) -> None:
     level, frame = 1, sys._getframe()
     while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
-    text = message if isinstance(message, str) else message.decode(errors="replace")
-    warnings.warn(text, DataWarning, stacklevel=level)
+    warnings.warn(_text_of(message), DataWarning, stacklevel=level)

@@ -3,13 +3,23 @@
 import json
 import pathlib
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
 from ._values import REAL, Host, Path, doubles, host_output, is_path, numbers
 
 Geometry: TypeAlias = Mapping[str, Any] | Path
+
+
+class DatasetPaths(TypedDict, total=False):
+    """Where the parts of a scan lie in an HDF5 file. Those left out are looked for."""
+
+    data_path: str
+    key_path: str
+    angles_path: str
+    flats_path: str
+    darks_path: str
 
 
 def _plain(value: object) -> object:
@@ -24,10 +34,18 @@ def _plain(value: object) -> object:
 
 def geometry_text(geometry: Geometry) -> str:
     if isinstance(geometry, Mapping):
-        return json.dumps(geometry, default=_plain, allow_nan=False)
+        try:
+            return json.dumps(geometry, default=_plain, allow_nan=False)
+        except ValueError:
+            raise ValueError("geometry: every number must be finite") from None
     if not is_path(geometry):
         raise TypeError(f"geometry must be a dict or a JSON file, not {type(geometry).__name__}")
-    return pathlib.Path(geometry).read_text("utf-8-sig")
+    if isinstance(geometry, str) and geometry.lstrip().startswith("{"):
+        return geometry
+    try:
+        return pathlib.Path(geometry).read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"cannot read the geometry: {error}") from error
 
 
 def as_stack(values: Any, name: str, new_axis: int) -> Any:
@@ -50,10 +68,19 @@ def is_flat(values: Any) -> bool:
 
 
 def scan_options(
-    projections: Any, geometry: Geometry | None, angles: object = None, **frames: Any
+    projections: Any,
+    geometry: Geometry | None,
+    paths: DatasetPaths,
+    angles: object = None,
+    **frames: Any,
 ) -> dict[str, Any]:
     """`frames` are flats and darks: for a single row, two axes are (frame, column)."""
+    if unknown := paths.keys() - DatasetPaths.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    if paths and not is_path(projections):
+        raise ValueError(f"{min(paths)} is for a scan in an HDF5 file, which is given by its path")
     options: dict[str, Any] = {
+        **paths,
         "geometry": None if geometry is None else geometry_text(geometry),
         "angles": None if angles is None else doubles(angles, "angles"),
     }

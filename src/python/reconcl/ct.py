@@ -1,11 +1,11 @@
 """X-ray CT. Projections are (view, row, column) and volumes (z, y, x).
 
-A geometry is the JSON form of docs/ct.md, as a dict or a file, in which sizes are x first and
+A geometry is the JSON form of docs/ct.md, as a dict, a file or text, in which sizes are x first and
 angles are in degrees. A 2-D input is one sinogram (view, column), or one slice (y, x).
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, overload
+from typing import Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from . import _core
 from ._array import Array, Either, Values, as_input, as_output, operand, result_shape
 from ._context import Context, Plan, context_or_default
 from ._operator import Operator
-from ._scan import Geometry, Output, as_stack, geometry_text, is_flat, scan_options
+from ._scan import DatasetPaths, Geometry, Output, as_stack, geometry_text, is_flat, scan_options
 from ._values import (
     REAL,
     Host,
@@ -30,6 +30,7 @@ from ._values import (
 )
 
 __all__ = [
+    "DatasetPaths",
     "Paganin",
     "Projector",
     "Reconstructor",
@@ -87,6 +88,7 @@ def reconstruct(
     report: Report | None = None,
     progress: Progress | None = None,
     context: Context | list[Context] | tuple[Context, ...] | None = None,
+    **paths: Unpack[DatasetPaths],
 ) -> Host:
     """Reconstructs attenuation per unit of the geometry's length, slab by slab.
 
@@ -118,6 +120,8 @@ def reconstruct(
         report: A dict that receives what was found or defaulted, such as "center".
         progress: Called as progress(stage, fraction). Returning False raises `Cancelled`.
         context: Several share the slabs among them.
+        paths: data_path, key_path, angles_path, flats_path and darks_path choose among the
+            datasets of an HDF5 file.
     """
     report = as_report(report)
     finds_center = isinstance(center, str) and center == "auto"
@@ -125,6 +129,7 @@ def reconstruct(
     scan = scan_options(
         projections,
         geometry,
+        paths,
         angles,
         flats=flats,
         darks=darks,
@@ -175,9 +180,10 @@ def find_center(
     darks: ArrayLike | None = None,
     white: float | None = None,
     context: Context | None = None,
+    **paths: Unpack[DatasetPaths],
 ) -> float:
     """The detector column of the rotation axis. The arguments are those of `reconstruct`."""
-    scan = scan_options(projections, geometry, angles, flats=flats, darks=darks)
+    scan = scan_options(projections, geometry, paths, angles, flats=flats, darks=darks)
     return _core.ct_find_center(context_or_default(context)._handle, **scan, white=white)
 
 
@@ -206,9 +212,10 @@ def backproject(
     out: Host | None = None,
     progress: Progress | None = None,
     context: Context | None = None,
+    **paths: Unpack[DatasetPaths],
 ) -> Host:
     """The exact transpose of `project`, with no filter."""
-    scan = scan_options(projections, geometry)
+    scan = scan_options(projections, geometry, paths)
     output = Output(out, 0, is_flat(projections), *scan.values())
     handle = context_or_default(context)._handle
     _core.ct_backproject(handle, output, **scan, memory=memory, progress=progress)
