@@ -26,17 +26,23 @@ DEVICE complexv add_inner_product(complexv sum, GLOBAL const float2* a, GLOBAL c
     return sum;
 }
 
+DEVICE float2 lane_total(complexv a) {
+#if LANES > 1
+    UNROLL
+    for (int step = LANES / 2; step > 0; step /= 2) {
+        const intv partners = lane_indices() ^ step;
+        a = add_lanes(a,
+                      make_complexv(permute_lanes(a.re, partners), permute_lanes(a.im, partners)));
+    }
+    return make_float2(a.re.x, a.im.x);
+#else
+    return make_float2(a.re, a.im);
+#endif
+}
+
 // The total of all work-items' shares, in a fixed order. `shares` has GROUP elements.
 DEVICE float2 group_total(complexv share, LOCAL_POINTER float2* shares) {
-    float re[LANES];
-    float im[LANES];
-    store_lanes(share.re, re);
-    store_lanes(share.im, im);
-    float2 total = make_float2(0.0f, 0.0f);
-    for (int lane = 0; lane < LANES; ++lane) {
-        total = total + make_float2(re[lane], im[lane]);
-    }
-    shares[local_id(0)] = total;
+    shares[local_id(0)] = lane_total(share);
 #if GROUP > 1
     for (int stride = GROUP / 2; stride > 0; stride /= 2) {
         local_barrier();

@@ -1,12 +1,9 @@
 #include <reconcl/mri/reconstruct.hpp>
 
-#include "mri/scan.hpp"
+#include "mri/map_finder.hpp"
 #include "mri/shapes.hpp"
-#include "mri/virtual_coils.hpp"
 #include "runtime/fail.hpp"
-
-#include <reconcl/mri/espirit.hpp>
-#include <reconcl/vector_algebra.hpp>
+#include "runtime/integers.hpp"
 
 #include <algorithm>
 
@@ -31,55 +28,13 @@ BartDimensions result_sizes(const Scan& scan, const Shape& image, std::size_t se
     return sizes;
 }
 
-HostArray calibration_of(const Context& context, const Scan& scan, std::size_t slice,
-                         std::size_t size) {
-    try {
-        return scan.calibration(context, slice, size);
-    } catch (const Error& error) {
-        if (scan.slices() == 1) {
-            throw;
-        }
-        fail(error.code(), "slice {}: {}", slice, error.what());
-    }
-}
-
-/// The maps of one slice, in the virtual coils, which it fits to that slice. `Maps` is a View on
-/// the device or a span on the host.
-template <class Maps>
-void find_maps(const Context& context, const Scan& scan, std::size_t slice, VirtualCoils& coils,
-               const MapOptions& options, Maps maps, Report& report) {
-    const ScopedTimer timer(report.seconds["maps"]);
-    if (scan.coils() == 1) {
-        if constexpr (std::is_same_v<Maps, View<Complex>>) {
-            VectorAlgebra<Complex>(context).fill(maps, 1);
-        } else {
-            std::ranges::fill(maps, Complex(1));
-        }
-        return;
-    }
-    const HostArray calibration = calibration_of(context, scan, slice, options.calibration_size);
-    report.calibration.assign(calibration.shape.begin() + 1, calibration.shape.end());
-    coils.fit(calibration.values);
-    auto block = context.allocate<Complex>(coils.count() * element_count(report.calibration));
-    coils.upload(calibration.values, block);
-
-    const Shape matrix = as_volume(scan.matrix());
-    EspiritOptions settings{.sets = report.sets};
-    settings.crop = options.crop.value_or(settings.crop);
-    Espirit(context, coils.count(), as_volume(squeezed(report.calibration, matrix)),
-            as_volume(squeezed(matrix, matrix)), settings)
-        .run(block, maps);
-    context.finish();
-}
-
 /// The maps of the recorded coils, by way of fewer virtual ones.
-void find_expanded_maps(const Context& context, const Scan& scan, std::size_t slice,
-                        VirtualCoils& coils, const MapOptions& options, std::span<Complex> maps,
-                        Report& report) {
+void find_expanded_maps(const Context& context, MapFinder& finder, VirtualCoils& coils,
+                        const Report& report, std::span<Complex> maps) {
     const std::size_t size = maps.size() / report.sets;
-    const std::size_t virtual_size = size / scan.coils() * coils.count();
+    const std::size_t virtual_size = size / report.coils * coils.count();
     auto virtual_maps = context.allocate<Complex>(report.sets * virtual_size);
-    find_maps(context, scan, slice, coils, options, virtual_maps.view(), report);
+    finder.find(virtual_maps.view());
     for (std::size_t set = 0; set < report.sets; ++set) {
         coils.download_expanded(virtual_maps.view().subview(set * virtual_size, virtual_size),
                                 maps.subspan(set * size, size));
@@ -102,8 +57,8 @@ public:
     Pipeline(const Context& context, const Acquisition& acquisition, ReconstructOptions& options,
              const Scan& scan)
         : context_(context), options_(options), scan_(scan),
-          map_options_(static_cast<const MapOptions&>(options)),
-          has_maps_(!options.maps.values.empty()), map_sizes_(bart_dimensions(options.maps.shape)),
+          bytes_before_(context.statistics().bytes_in_use), has_maps_(!options.maps.values.empty()),
+          map_sizes_(bart_dimensions(options.maps.shape)),
           coils_(context, acquisition.noise, scan.coils(),
                  options.coils.value_or(has_maps() ? scan.coils()
                                                    : std::min(scan.coils(), usual_coils))) {
@@ -115,12 +70,16 @@ public:
         frames_per_solve_ = report_.method == Method::tv ? scan.frames() : 1;
         require(map_sizes_[time_dimension] == 1 || frames_per_solve_ == 1,
                 "total variation along time needs the same maps in all frames");
-        if (report_.method == Method::gridding) {
-            map_options_.crop = options.crop.value_or(0);
-            if (options.method.lambda || options.method.iterations) {
-                context.log(LogLevel::warning,
-                            "gridding has no lambda and no iterations: choose another `method`");
-            }
+        if (report_.method == Method::gridding &&
+            (options.method.lambda || options.method.iterations)) {
+            context.log(LogLevel::warning,
+                        "gridding has no lambda and no iterations: choose another `method`");
+        }
+        if (!has_maps()) {
+            const double crop = report_.method == Method::gridding ? 0 : EspiritOptions().crop;
+            finder_.emplace(
+                context, scan, coils_, options.calibration_size,
+                EspiritOptions{.sets = report_.sets, .crop = options.crop.value_or(crop)});
         }
     }
 
@@ -129,6 +88,7 @@ public:
         sizes[coil_dimension] = 1;
         result_ = {shape_of(sizes), std::vector<Complex>(element_count(shape_of(sizes)))};
         for (std::size_t slice = 0; slice < scan_.slices(); ++slice) {
+            calibrate(slice);
             for (std::size_t contrast = 0; contrast < scan_.contrasts(); ++contrast) {
                 const std::vector<std::size_t> series = scan_.series(slice, contrast);
                 for (std::size_t first = 0; first < series.size(); first += frames_per_solve_) {
@@ -170,14 +130,38 @@ private:
         return (static_cast<double>(solves_done_) + of_this_solve) / static_cast<double>(solves);
     }
 
+    void calibrate(std::size_t slice) {
+        if (finder_) {
+            const ScopedTimer timer(report_.seconds["maps"]);
+            finder_->prepare(slice);
+            report_.calibration = finder_->block();
+        }
+    }
+
+    /// What the budget leaves for the Reconstructor, beside the calibration and the recorded coils.
+    [[nodiscard]] std::uint64_t budget_left(const Sampling& sampling) const {
+        const std::uint64_t budget = options_.method.memory_bytes;
+        const std::size_t longest = std::max(sampling.samples(), element_count(sampling.image));
+        const std::uint64_t taken =
+            context_.statistics().bytes_in_use - bytes_before_ +
+            (coils_.mixes() ? sizeof(Complex) * scan_.coils() * longest : 0);
+        require(budget == 0 || budget > taken,
+                "calibrating and mixing the coils take {} KB: raise the memory budget of {} KB",
+                ceil_div(taken, 1024), budget / 1024);
+        return budget == 0 ? 0 : budget - taken;
+    }
+
     void use_sampling(Sampling sampling) {
         const ScopedTimer timer(report_.seconds["plan"]);
         if (!plan_) {
             MethodOptions method = options_.method;
             method.method = report_.method;
+            method.memory_bytes = budget_left(sampling);
             plan_.emplace(context_, sampling, report_.coils, report_.sets, method);
-            kspace_ =
-                context_.allocate<Complex>(sampling.frames * report_.coils * sampling.samples());
+            if (sampling.frames > 1 || coils_.mixes()) {
+                kspace_ = context_.allocate<Complex>(sampling.frames * report_.coils *
+                                                     sampling.samples());
+            }
             images_ = context_.allocate_staged<Complex>(sampling.frames * report_.sets *
                                                         element_count(sampling.image));
         } else if (sampling.mask != sampling_.mask || sampling.points != sampling_.points) {
@@ -191,17 +175,19 @@ private:
         if (std::exchange(maps_in_use_, index) == index) {
             return;
         }
-        if (has_maps()) {
-            upload_maps(index);
-        } else {
-            find_maps(context_, scan_, slice, coils_, map_options_, plan_->maps(), report_);
-        }
         const ScopedTimer timer(report_.seconds["maps"]);
+        if (finder_) {
+            finder_->find(plan_->maps());
+            if (slice + 1 == scan_.slices()) {
+                finder_.reset(); // In 3-D its plans are large.
+            }
+        } else {
+            upload_maps(index);
+        }
         plan_->set_maps(plan_->maps());
     }
 
     void upload_maps(std::size_t index) {
-        const ScopedTimer timer(report_.seconds["maps"]);
         const std::size_t voxels = element_count(scan_.matrix());
         const std::size_t size = scan_.coils() * voxels;
         const auto sets =
@@ -219,16 +205,20 @@ private:
 
     void solve(std::span<const std::size_t> volumes) {
         const ScopedTimer timer(report_.seconds["solve"]);
+        // K-space that needs no change stays where it is, if the device can read it there.
+        auto lent = context_.borrow(kspace_.empty() ? scan_.kspace(volumes.front())
+                                                    : std::span<const Complex>());
         const std::size_t samples = kspace_.size() / volumes.size();
-        for (std::size_t frame = 0; frame < volumes.size(); ++frame) {
+        for (std::size_t frame = 0; frame < volumes.size() && samples > 0; ++frame) {
             coils_.upload(scan_.kspace(volumes[frame]),
                           kspace_.view().subview(frame * samples, samples));
         }
         const Solution solution =
-            plan_->run(kspace_, images_.device(), [&](std::string_view, double fraction) {
-                return !options_.progress ||
-                       options_.progress("reconstructing", fraction_done(fraction));
-            });
+            plan_->run(kspace_.empty() ? lent.device() : View<const Complex>(kspace_),
+                       images_.device(), [&](std::string_view, double fraction) {
+                           return !options_.progress ||
+                                  options_.progress("reconstructing", fraction_done(fraction));
+                       });
         if (solution.lambda >= report_.solution.lambda) {
             report_.solution = solution;
         }
@@ -245,7 +235,7 @@ private:
     const Context& context_;
     ReconstructOptions& options_;
     const Scan& scan_;
-    MapOptions map_options_;
+    std::uint64_t bytes_before_;
     bool has_maps_;
     BartDimensions map_sizes_;
     VirtualCoils coils_;
@@ -254,6 +244,7 @@ private:
     std::size_t frames_per_solve_ = 1;
     std::size_t solves_done_ = 0;
 
+    std::optional<MapFinder> finder_;
     std::optional<Reconstructor> plan_;
     Sampling sampling_;
     std::optional<std::size_t> maps_in_use_;
@@ -293,17 +284,22 @@ Reconstruction estimate_maps(const Context& context, const Acquisition& acquisit
     const bool is_too_many = scan.coils() > Espirit::most_coils;
     VirtualCoils coils(context, {}, scan.coils(),
                        is_too_many ? Espirit::most_coils / 2 : scan.coils());
+    MapFinder finder(context, scan, coils, options.calibration_size,
+                     {.sets = report.sets, .crop = options.crop.value_or(EspiritOptions().crop)});
     const std::size_t size = maps.values.size() / scan.slices();
     for (std::size_t slice = 0; slice < scan.slices(); ++slice) {
         report_progress(options.progress, "finding coil maps",
                         static_cast<double>(slice) / static_cast<double>(scan.slices()));
         const auto part = std::span(maps.values).subspan(slice * size, size);
+        const ScopedTimer timer(report.seconds["maps"]);
+        finder.prepare(slice);
         if (is_too_many) {
-            find_expanded_maps(context, scan, slice, coils, options, part, report);
+            find_expanded_maps(context, finder, coils, report, part);
         } else {
-            find_maps(context, scan, slice, coils, options, part, report);
+            finder.find(part);
         }
     }
+    report.calibration = finder.block();
     return {std::move(maps), std::move(report)};
 }
 

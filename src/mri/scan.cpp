@@ -4,7 +4,6 @@
 #include "operators/nufft/layout.hpp"
 #include "runtime/fail.hpp"
 
-#include <reconcl/mri/calibration.hpp>
 #include <reconcl/mri/coils.hpp>
 
 #include <algorithm>
@@ -242,22 +241,20 @@ void Scan::require_fitting(std::string_view what, const HostArray& array) const 
     require_sound(what, array);
 }
 
-HostArray Scan::calibration(const Context& context, std::size_t slice, std::size_t size) const {
+Scan::CalibrationData Scan::calibration_data(std::size_t slice) const {
     const std::vector<std::size_t> volumes = series(slice, 0);
     if (!lines_->values.empty()) {
         const BartDimensions sizes = bart_dimensions(lines_->shape);
         const std::size_t count = coils() * element_count(spatial_shape(sizes));
-        return cartesian_calibration(
+        return {
             {std::span(lines_->values).subspan(index_in(sizes, volumes.front()) * count, count)},
-            spatial_shape(sizes), size);
+            spatial_shape(sizes)};
     }
     FrameData frames;
     for (const std::size_t volume : volumes) {
         frames.push_back(kspace(volume));
     }
-    return sampling_.is_cartesian()
-               ? cartesian_calibration(frames, matrix(), size)
-               : resampled_calibration(context, frames, sampling(volumes), size);
+    return {frames, sampling_.is_cartesian() ? matrix() : Shape()};
 }
 
 } // namespace reconcl::mri

@@ -2,7 +2,7 @@
 
 #include <reconcl/context.hpp>
 #include <reconcl/mri/acquisition.hpp>
-#include <reconcl/mri/sampling.hpp>
+#include <reconcl/mri/calibration.hpp>
 
 namespace reconcl::mri {
 
@@ -36,9 +36,11 @@ public:
     /// Throws unless an array has the scan's coils, and each later size is 1 or the scan's.
     void require_fitting(std::string_view what, const HostArray& array) const;
 
-    /// (coil, z, y, x)
-    [[nodiscard]] HostArray calibration(const Context& context, std::size_t slice,
-                                        std::size_t size) const;
+    struct CalibrationData {
+        FrameData frames;
+        Shape matrix; ///< Empty if the frames lie on the trajectory.
+    };
+    [[nodiscard]] CalibrationData calibration_data(std::size_t slice) const;
 
 private:
     void read_cartesian_sampling(const Context& context);

@@ -3,48 +3,49 @@
 #include "runtime/fail.hpp"
 
 namespace reconcl::mri {
+namespace {
+
+CoilMatrix product(const CoilMatrix& second, const CoilMatrix& first) {
+    CoilMatrix both{second.outputs, first.inputs,
+                    std::vector<Complex>(second.outputs * first.inputs)};
+    for (std::size_t i = 0; i < both.values.size(); ++i) {
+        for (std::size_t k = 0; k < first.outputs; ++k) {
+            both.values[i] += second.values[i / first.inputs * second.inputs + k] *
+                              first.values[k * first.inputs + i % first.inputs];
+        }
+    }
+    return both;
+}
+
+} // namespace
 
 VirtualCoils::VirtualCoils(const Context& context, std::span<const Complex> noise,
                            std::size_t coils, std::size_t kept)
     : context_(context), coils_(coils), kept_(kept) {
     require(kept > 0 && kept <= coils, "{} coils cannot be compressed to {}", coils, kept);
     if (!noise.empty() && coils > 1) {
-        whitener_.emplace(context, whitening_matrix(context, noise, coils));
+        whitening_ = whitening_matrix(context, noise, coils);
+        mixer_.emplace(context, whitening_);
     }
-}
-
-View<Complex> VirtualCoils::room_in(Array<Complex>& array, std::size_t size) const {
-    if (array.size() < size) {
-        array = context_.allocate<Complex>(size);
-    }
-    return array.view().first(size);
-}
-
-View<const Complex> VirtualCoils::upload_whitened(std::span<const Complex> data) {
-    const View<Complex> raw = room_in(raw_, data.size());
-    context_.upload(data, raw);
-    if (!whitener_) {
-        return raw;
-    }
-    const View<Complex> white = room_in(white_, data.size());
-    whitener_->run(raw, white);
-    return white;
 }
 
 void VirtualCoils::fit(std::span<const Complex> reference) {
-    if (kept_ < coils_) {
-        compression_ =
-            compression_matrix(context_, upload_whitened(reference), coils_, {.coils = kept_});
-        compressor_.emplace(context_, compression_);
+    if (kept_ == coils_) {
+        return;
     }
+    StagedArray<const Complex> raw = context_.borrow(reference);
+    Array<Complex> white = context_.allocate<Complex>(whitens() ? reference.size() : 0);
+    if (whitens()) {
+        CoilMixer(context_, whitening_).run(raw.device(), white);
+    }
+    compression_ = compression_matrix(
+        context_, whitens() ? View<const Complex>(white) : raw.device(), coils_, {.coils = kept_});
+    mixer_.emplace(context_, whitens() ? product(compression_, whitening_) : compression_);
 }
 
 void VirtualCoils::upload(std::span<const Complex> data, View<Complex> mixed) {
-    if (compressor_) {
-        compressor_->run(upload_whitened(data), mixed);
-    } else if (whitener_) {
-        context_.upload(data, room_in(raw_, data.size()));
-        whitener_->run(room_in(raw_, data.size()), mixed);
+    if (mixer_) {
+        mixer_->run(context_.borrow(data).device(), mixed);
     } else {
         context_.upload(data, mixed);
     }
@@ -57,9 +58,9 @@ void VirtualCoils::download_expanded(View<const Complex> mixed, std::span<Comple
             adjoint.values.push_back(std::conj(compression_.values.at(row * coils_ + coil)));
         }
     }
-    const View<Complex> expanded = room_in(raw_, data.size());
-    CoilMixer(context_, adjoint).run(mixed, expanded);
-    context_.download(expanded, data);
+    StagedArray<Complex> expanded = context_.borrow(data);
+    CoilMixer(context_, adjoint).run(mixed, expanded.device());
+    context_.download(expanded.device(), data);
 }
 
 } // namespace reconcl::mri

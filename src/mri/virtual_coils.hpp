@@ -15,6 +15,9 @@ public:
 
     [[nodiscard]] std::size_t count() const noexcept { return kept_; }
 
+    /// Whether upload() does more than copy.
+    [[nodiscard]] bool mixes() const noexcept { return kept_ < coils_ || whitens(); }
+
     /// Chooses the compression that keeps the most of `reference`.
     void fit(std::span<const Complex> reference);
     void upload(std::span<const Complex> data, View<Complex> mixed);
@@ -25,13 +28,10 @@ private:
     Context context_;
     std::size_t coils_;
     std::size_t kept_;
-    CoilMatrix compression_;
-    std::optional<CoilMixer> whitener_, compressor_;
-    Array<Complex> raw_, white_;
+    CoilMatrix whitening_, compression_;
+    std::optional<CoilMixer> mixer_; ///< Their product.
 
-    /// Lasts until the next call.
-    [[nodiscard]] View<const Complex> upload_whitened(std::span<const Complex> data);
-    [[nodiscard]] View<Complex> room_in(Array<Complex>& array, std::size_t size) const;
+    [[nodiscard]] bool whitens() const noexcept { return !whitening_.values.empty(); }
 };
 
 } // namespace reconcl::mri

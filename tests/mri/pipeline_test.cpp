@@ -128,6 +128,50 @@ TEST(Pipeline, CompressesManyCoils) {
     EXPECT_LT(magnitude_error(result, discs({height, width})), 0.05);
 }
 
+TEST(Pipeline, WhitensAndCompressesInOneProduct) {
+    mri::Acquisition scan = cartesian_scan(1, 6);
+    scan.noise = random_complexes(6 * 40, 2);
+    const Values maps = ring_maps({height, width}, 6);
+    const mri::Reconstruction result =
+        mri::reconstruct(quick_context(), scan, {{}, {}, {scan.kspace.shape, maps}, 3});
+    EXPECT_LT(relative_error(result.array.values, discs({height, width})), 1e-4);
+}
+
+TEST(Pipeline, PlansTheCalibrationOnceForAllSlices) {
+    const auto allocations = [](std::size_t slices) {
+        const mri::Acquisition one = cartesian_scan(2);
+        mri::BartDimensions sizes = mri::bart_dimensions(one.kspace.shape);
+        sizes[mri::slice_dimension] = slices;
+        mri::Acquisition scan{.kspace = {mri::shape_of(sizes), {}}};
+        for (std::size_t slice = 0; slice < slices; ++slice) {
+            append(scan.kspace.values, one.kspace.values);
+        }
+        const std::uint64_t before = quick_context().statistics().allocations;
+        const Values maps = mri::estimate_maps(quick_context(), scan).array.values;
+        EXPECT_TRUE(
+            std::equal(maps.end() - std::ssize(one.kspace.values), maps.end(), maps.begin()));
+        return quick_context().statistics().allocations - before;
+    };
+    EXPECT_EQ(allocations(3), allocations(1));
+}
+
+TEST(Pipeline, KeepsTheCalibrationWithinTheBudget) {
+    const mri::Acquisition scan = cartesian_scan(1, 20);
+    std::size_t refused = 0;
+    for (std::uint64_t budget = 200'000;; budget += budget / 8, ++refused) {
+        const Context fresh(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+        try {
+            (void)mri::reconstruct(fresh, scan, {{}, {.memory_bytes = budget}});
+        } catch (const Error& error) {
+            ASSERT_THAT(error.what(), testing::HasSubstr("memory budget"));
+            continue;
+        }
+        EXPECT_LE(fresh.statistics().peak_bytes, budget);
+        break;
+    }
+    EXPECT_GT(refused, 0U);
+}
+
 TEST(Pipeline, CalibratesADynamicRadialSeries) {
     const std::size_t frames = 6;
     const mri::Sampling sampling = spokes(32, 8, frames);

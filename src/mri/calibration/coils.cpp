@@ -3,7 +3,6 @@
 #include "mri/calibration/eigensystems.hpp"
 #include "mri/calibration/schedule.hpp"
 
-#include <reconcl/matrix_product.hpp>
 #include <reconcl/vector_algebra.hpp>
 
 #include <algorithm>
@@ -23,8 +22,9 @@ std::size_t samples_per_coil(std::string_view what, std::size_t size, std::size_
     return size / coils;
 }
 
-/// The covariance of data scaled to unit norm. Pieces bound the work space, the length of a launch
-/// and the sums that are made in float.
+/// The lower triangle of the covariance of data scaled to unit norm. Pieces bound the length of a
+/// launch and the sums that are made in float. CLBlast could make this product, but PoCL takes 20 s
+/// to compile it.
 std::vector<Wide> unit_covariance(const Context& context, View<const Complex> data,
                                   std::size_t coils) {
     const std::size_t samples = samples_per_coil("coil compression", data.size(), coils);
@@ -35,20 +35,15 @@ std::vector<Wide> unit_covariance(const Context& context, View<const Complex> da
     }
     const auto scale = static_cast<float>(1 / std::max(norm, 1e-36));
 
-    const std::size_t length = ceil_div(samples, ceil_div(samples, 16384));
-    const MatrixProduct<Complex> product(
-        context, {coils, coils, length, MatrixForm::plain, MatrixForm::conjugate_transpose});
-    Array<Complex> piece = context.allocate<Complex>(coils * length);
+    constexpr std::size_t piece = 8192;
+    const CalibrationSchedule schedule(context);
+    const Kernel correlate =
+        schedule.program(context, "calibration/coils.cl").kernel("correlate_coils");
     Array<Complex> part = context.allocate<Complex>(coils * coils);
     std::vector<Wide> covariance(part.size());
-    for (std::size_t first = 0; first < samples; first += length) {
-        const std::size_t count = std::min(length, samples - first);
-        context.zero(piece.view());
-        for (std::size_t coil = 0; coil < coils; ++coil) {
-            algebra.combine(piece.view().subview(coil * length, count),
-                            {{scale, data.subview(coil * samples + first, count)}});
-        }
-        product.run(piece, piece, part);
+    for (std::size_t first = 0; first < samples; first += piece) {
+        correlate(schedule.groups(coils, coils), data.subview(first, data.size() - first), samples,
+                  to_int(std::min(piece, samples - first)), scale, part);
         std::ranges::transform(covariance, context.download(part), covariance.begin(),
                                [](Wide sum, Wide term) { return sum + term; });
     }

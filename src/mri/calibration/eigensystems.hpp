@@ -19,6 +19,7 @@ template <class Number> struct Eigensystem {
 [[nodiscard]] std::vector<Wide> coil_covariance(std::span<const Complex> samples,
                                                 std::size_t coils);
 
+/// Only the lower triangle is read.
 [[nodiscard]] Eigensystem<Wide> hermitian_eigensystem(std::span<const Wide> matrix,
                                                       std::size_t size);
 

@@ -31,43 +31,20 @@ std::vector<Complex> first_vector(std::size_t length) {
 
 SignalSpace::SignalSpace(const Context& context, const EspiritLayout& layout)
     : context_(context), layout_(layout), schedule_(context), length_(layout.coils * layout.taps()),
+      pitch_(round_up(length_, schedule_.lanes)),
       most_steps_(std::min(length_, signal_steps(layout))),
-      program_(schedule_.program(context, "calibration/signal_space.cl")),
-      covariance_(context, layout, program_),
-      basis_(context.allocate<Complex>((most_steps_ + 1) * length_)),
-      overlaps_(context.allocate<Complex>(2 * most_steps_)),
+      basis_(context.allocate<Complex>((most_steps_ + 1) * pitch_)),
       kernels_(context.allocate<Complex>(round_up(most_steps_, schedule_.lanes) * length_)),
       entries_(context.allocate<float>(2 * most_steps_)),
       weights_(context.allocate<float>(round_up(most_steps_, schedule_.lanes) * most_steps_)),
-      find_overlaps_(program_.kernel("find_overlaps")),
-      remove_overlaps_(program_.kernel("remove_overlaps")),
-      finish_step_(program_.kernel("finish_step")),
-      combine_basis_(program_.kernel("combine_basis")),
-      correlate_(program_.kernel("correlate_kernels")) {
-    context.upload(first_vector(length_), basis_vector(0));
-}
-
-View<Complex> SignalSpace::basis_vector(std::size_t step) {
-    return basis_.view().subview(step * length_, length_);
-}
-
-void SignalSpace::remove_overlaps(std::size_t count, View<Complex> vector, View<Complex> overlaps) {
-    find_overlaps_(schedule_.groups(count), basis_, vector, overlaps, to_int(length_));
-    remove_overlaps_(schedule_.lanes_for(length_), basis_, overlaps, vector, to_int(length_),
-                     to_int(count));
-}
-
-void SignalSpace::take_step(std::size_t step) {
-    const View<Complex> next = basis_vector(step + 1);
-    covariance_.apply(basis_vector(step), next);
-
-    // In exact arithmetic only the last two vectors overlap it, but rounding brings back the
-    // others. Once the signal is used up, one pass leaves nothing but rounding, so a second must
-    // follow.
-    remove_overlaps(step + 1, next, overlaps_.view().first(most_steps_));
-    remove_overlaps(step + 1, next, overlaps_.view().subview(most_steps_, most_steps_));
-    finish_step_(schedule_.groups(1), next, overlaps_.view().subview(step, 1),
-                 entries_.view().subview(2 * step, 2), to_int(length_));
+      lanczos_(plan_lanczos(context, layout, {basis_, pitch_, entries_})) {
+    const Program program = schedule_.program(context, "calibration/signal_space.cl");
+    combine_basis_ = program.kernel("combine_basis");
+    correlate_ = program.kernel("correlate_kernels");
+    if (pitch_ > length_) {
+        context.zero(basis_.view());
+    }
+    context.upload(first_vector(length_), basis_.view().first(length_));
 }
 
 /// Whether the covariance outside the basis has stayed under the threshold for some steps, by
@@ -90,9 +67,7 @@ SignalSpace::Tridiagonal SignalSpace::build_basis() {
     Tridiagonal matrix;
     for (std::size_t done = 0; done < most_steps_ && !has_died_away(matrix); done += tail) {
         const std::size_t count = std::min(tail, most_steps_ - done);
-        for (std::size_t step = done; step < done + count; ++step) {
-            take_step(step);
-        }
+        lanczos_->take_steps({done, done + count});
         const auto entries = context_.download(entries_.view().subview(2 * done, 2 * count));
         for (std::size_t i = 0; i < count; ++i) {
             matrix.diagonal.push_back(entries[2 * i]);
@@ -118,7 +93,7 @@ double SignalSpace::noise_edge(const Tridiagonal& matrix) const {
 }
 
 std::size_t SignalSpace::run(std::span<const Complex> block, View<Complex> lags) {
-    covariance_.set_block(block);
+    lanczos_->set_block(block);
     const Tridiagonal matrix = build_basis();
     const std::size_t steps = matrix.diagonal.size();
     const Eigensystem<float> system =
@@ -134,8 +109,8 @@ std::size_t SignalSpace::run(std::span<const Complex> block, View<Complex> lags)
     }
     context_.upload(weights, weights_.view().first(weights.size()));
 
-    combine_basis_(schedule_.lanes_for(padded, length_), basis_, weights_, kernels_,
-                   to_int(length_), to_int(steps), to_int(padded));
+    combine_basis_(schedule_.lanes_for(padded, length_), basis_, weights_, kernels_, to_int(pitch_),
+                   to_int(steps), to_int(padded));
     correlate_(schedule_.groups(lags.size() / layout_.pairs(), layout_.pairs()), kernels_, lags,
                to_int(padded), to_int(layout_.window[2]), to_int(layout_.window[1]),
                to_int(layout_.window[0]));
@@ -143,7 +118,7 @@ std::size_t SignalSpace::run(std::span<const Complex> block, View<Complex> lags)
 }
 
 std::size_t SignalSpace::memory_bytes() const {
-    return bytes_of(basis_, overlaps_, kernels_, entries_, weights_) + covariance_.memory_bytes();
+    return bytes_of(basis_, kernels_, entries_, weights_) + lanczos_->memory_bytes();
 }
 
 } // namespace reconcl::mri

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "mri/calibration/lanczos.hpp"
 #include "mri/calibration/schedule.hpp"
-#include "mri/calibration/window_covariance.hpp"
 
 namespace reconcl::mri {
 
@@ -25,9 +25,6 @@ private:
         std::vector<float> neighbours;
     };
 
-    [[nodiscard]] View<Complex> basis_vector(std::size_t step);
-    void remove_overlaps(std::size_t count, View<Complex> vector, View<Complex> overlaps);
-    void take_step(std::size_t step);
     [[nodiscard]] Tridiagonal build_basis();
     [[nodiscard]] bool has_died_away(const Tridiagonal& matrix) const;
     [[nodiscard]] double noise_edge(const Tridiagonal& matrix) const;
@@ -36,12 +33,12 @@ private:
     EspiritLayout layout_;
     CalibrationSchedule schedule_;
     std::size_t length_;
+    std::size_t pitch_; ///< Of the basis.
     std::size_t most_steps_;
-    Program program_;
-    WindowCovariance covariance_;
-    Array<Complex> basis_, overlaps_, kernels_;
+    Array<Complex> basis_, kernels_;
     Array<float> entries_, weights_;
-    Kernel find_overlaps_, remove_overlaps_, finish_step_, combine_basis_, correlate_;
+    std::unique_ptr<Lanczos> lanczos_;
+    Kernel combine_basis_, correlate_;
 };
 
 } // namespace reconcl::mri

@@ -12,21 +12,6 @@ Shape padded(std::size_t coils, const Shape& block) {
     return {coils, next_fast_size(block[0]), next_fast_size(block[1]), next_fast_size(block[2])};
 }
 
-/// The indices, in an array (coil, z, y, x), of each coil's first `corner` elements.
-std::vector<int> corner_places(const Shape& array, const Shape& corner) {
-    std::vector<int> places;
-    for (std::size_t coil = 0; coil < array[0]; ++coil) {
-        for (std::size_t z = 0; z < corner[0]; ++z) {
-            for (std::size_t y = 0; y < corner[1]; ++y) {
-                for (std::size_t x = 0; x < corner[2]; ++x) {
-                    places.push_back(to_int(((coil * array[1] + z) * array[2] + y) * array[3] + x));
-                }
-            }
-        }
-    }
-    return places;
-}
-
 /// Keeps the windows that do not wrap round. The correlation leaves the one at p in element -p.
 /// The weight undoes the gain of two inverse FFTs.
 std::vector<float> inside_weights(const EspiritLayout& layout, const Shape& array) {
@@ -44,6 +29,20 @@ std::vector<float> inside_weights(const EspiritLayout& layout, const Shape& arra
 }
 
 } // namespace
+
+std::vector<int> corner_places(const Shape& array, const Shape& corner) {
+    std::vector<int> places;
+    for (std::size_t coil = 0; coil < array[0]; ++coil) {
+        for (std::size_t z = 0; z < corner[0]; ++z) {
+            for (std::size_t y = 0; y < corner[1]; ++y) {
+                for (std::size_t x = 0; x < corner[2]; ++x) {
+                    places.push_back(to_int(((coil * array[1] + z) * array[2] + y) * array[3] + x));
+                }
+            }
+        }
+    }
+    return places;
+}
 
 WindowCovariance::WindowCovariance(const Context& context, const EspiritLayout& layout,
                                    const Program& program)

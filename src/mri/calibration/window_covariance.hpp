@@ -7,6 +7,9 @@
 
 namespace reconcl::mri {
 
+/// The indices, in an array (coil, z, y, x), of each coil's first `corner` elements.
+[[nodiscard]] std::vector<int> corner_places(const Shape& array, const Shape& corner);
+
 /// The sum of w w^H over all windows w, (coil, tap), of a calibration block. Applying it is a
 /// correlation with the block and then a convolution, so FFTs stand in for a matrix that would
 /// take 95 MB for 16 coils in 3-D.
