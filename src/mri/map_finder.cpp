@@ -7,7 +7,7 @@
 
 namespace reconcl::mri {
 
-MapFinder::MapFinder(const Context& context, const Scan& scan, VirtualCoils& coils,
+MapFinder::MapFinder(const Context& context, Scan& scan, VirtualCoils& coils,
                      std::size_t calibration_size, const EspiritOptions& options)
     : context_(context), scan_(scan), coils_(coils), calibration_size_(calibration_size),
       options_(options) {}

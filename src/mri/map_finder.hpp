@@ -13,8 +13,8 @@ namespace reconcl::mri {
 class MapFinder {
 public:
     /// The scan and the coils must outlive it.
-    MapFinder(const Context& context, const Scan& scan, VirtualCoils& coils,
-              std::size_t calibration_size, const EspiritOptions& options);
+    MapFinder(const Context& context, Scan& scan, VirtualCoils& coils, std::size_t calibration_size,
+              const EspiritOptions& options);
 
     /// Takes the calibration block of a slice, and fits the virtual coils to it. After the first
     /// call the plans hold their memory.
@@ -31,7 +31,7 @@ private:
     [[nodiscard]] HostArray calibration(std::size_t slice);
 
     Context context_;
-    const Scan& scan_;
+    Scan& scan_;
     VirtualCoils& coils_;
     std::size_t calibration_size_;
     EspiritOptions options_;

@@ -55,10 +55,9 @@ Shape chosen_size(const Acquisition& acquisition, const ReconstructOptions& opti
 class Pipeline {
 public:
     Pipeline(const Context& context, const Acquisition& acquisition, ReconstructOptions& options,
-             const Scan& scan)
-        : context_(context), options_(options), scan_(scan),
-          bytes_before_(context.statistics().bytes_in_use), has_maps_(!options.maps.values.empty()),
-          map_sizes_(bart_dimensions(options.maps.shape)),
+             Scan& scan, std::uint64_t bytes_before)
+        : context_(context), options_(options), scan_(scan), bytes_before_(bytes_before),
+          has_maps_(!options.maps.values.empty()), map_sizes_(bart_dimensions(options.maps.shape)),
           coils_(context, acquisition.noise, scan.coils(),
                  options.coils.value_or(has_maps() ? scan.coils()
                                                    : std::min(scan.coils(), usual_coils))) {
@@ -234,7 +233,7 @@ private:
 
     const Context& context_;
     ReconstructOptions& options_;
-    const Scan& scan_;
+    Scan& scan_;
     std::uint64_t bytes_before_;
     bool has_maps_;
     BartDimensions map_sizes_;
@@ -256,6 +255,7 @@ private:
 
 Reconstruction reconstruct(const Context& context, const Acquisition& acquisition,
                            ReconstructOptions options) {
+    const std::uint64_t bytes_before = context.statistics().bytes_in_use;
     double seconds = 0;
     std::optional<ScopedTimer> timer(seconds);
     Scan scan(context, acquisition, chosen_size(acquisition, options));
@@ -263,7 +263,7 @@ Reconstruction reconstruct(const Context& context, const Acquisition& acquisitio
     if (options.maps.values.empty() || bart_dimensions(options.maps.shape)[0] != scan.sizes()[0]) {
         scan.remove_oversampling(context);
     }
-    Pipeline pipeline(context, acquisition, options, scan);
+    Pipeline pipeline(context, acquisition, options, scan, bytes_before);
     timer.reset();
     Reconstruction result = pipeline.run();
     result.report.seconds["prepare"] = seconds;

@@ -1,18 +1,16 @@
 #include <reconcl/mri/sampling.hpp>
 
+#include "mri/sample_flags.hpp"
 #include "runtime/fail.hpp"
 
 #include <algorithm>
-#include <cstdint>
 
 namespace reconcl::mri {
 namespace {
 
-using Flags = std::vector<std::uint8_t>;
-
 /// Keeps only the first index along an axis, if all others repeat it.
-bool collapse(Flags& flags, std::size_t length, std::size_t inner) {
-    Flags kept;
+bool collapse(SampleFlags& flags, std::size_t length, std::size_t inner) {
+    SampleFlags kept;
     for (std::size_t start = 0; start < flags.size(); start += length * inner) {
         const auto block = std::span(flags).subspan(start, length * inner);
         if (!std::ranges::equal(block.subspan(inner), block.first(block.size() - inner))) {
@@ -48,22 +46,22 @@ Sampling Sampling::select(std::span<const std::size_t> chosen) const {
     return result;
 }
 
-Sampling cartesian_sampling(std::span<const Complex> kspace, std::size_t coils,
-                            const Shape& image) {
-    const std::size_t voxels = element_count(image);
-    require(!kspace.empty() && coils * voxels > 0 && kspace.size() % (coils * voxels) == 0,
-            "k-space of {} elements is not whole frames of {} coils of {}", kspace.size(), coils,
-            to_string(image));
-    Sampling sampling{
-        .image = image, .frames = kspace.size() / (coils * voxels), .mask_shape = image};
-    Flags flags(sampling.frames * voxels);
-    for (std::size_t part = 0; part < sampling.frames * coils; ++part) {
+void flag_samples(std::span<const Complex> kspace, std::size_t coils, std::size_t voxels,
+                  SampleFlags& flags) {
+    const std::size_t first = flags.size();
+    flags.resize(first + kspace.size() / coils);
+    for (std::size_t part = 0; part < kspace.size() / voxels; ++part) {
         const auto samples = kspace.subspan(part * voxels, voxels);
-        const auto frame = std::span(flags).subspan(part / coils * voxels, voxels);
+        const auto frame = std::span(flags).subspan(first + part / coils * voxels, voxels);
         std::ranges::transform(samples, frame, frame.begin(), [](Complex value, std::uint8_t flag) {
             return static_cast<std::uint8_t>(flag != 0 || value != Complex());
         });
     }
+}
+
+Sampling flagged_sampling(SampleFlags flags, const Shape& image) {
+    Sampling sampling{
+        .image = image, .frames = flags.size() / element_count(image), .mask_shape = image};
     std::size_t inner = 1;
     for (std::size_t axis = image.size(); axis-- > 0; inner *= sampling.mask_shape[axis]) {
         if (collapse(flags, image[axis], inner)) {
@@ -72,6 +70,17 @@ Sampling cartesian_sampling(std::span<const Complex> kspace, std::size_t coils,
     }
     sampling.mask.assign(flags.begin(), flags.end());
     return sampling;
+}
+
+Sampling cartesian_sampling(std::span<const Complex> kspace, std::size_t coils,
+                            const Shape& image) {
+    const std::size_t voxels = element_count(image);
+    require(!kspace.empty() && coils * voxels > 0 && kspace.size() % (coils * voxels) == 0,
+            "k-space of {} elements is not whole frames of {} coils of {}", kspace.size(), coils,
+            to_string(image));
+    SampleFlags flags;
+    flag_samples(kspace, coils, voxels, flags);
+    return flagged_sampling(std::move(flags), image);
 }
 
 } // namespace reconcl::mri

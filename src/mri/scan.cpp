@@ -1,20 +1,21 @@
 #include "mri/scan.hpp"
 
+#include "mri/sample_flags.hpp"
 #include "mri/shapes.hpp"
 #include "operators/nufft/layout.hpp"
 #include "runtime/fail.hpp"
-
-#include <reconcl/mri/coils.hpp>
 
 #include <algorithm>
 
 namespace reconcl::mri {
 namespace {
 
-void require_sound(std::string_view what, const HostArray& array) {
-    require_size(what, array.values.size(), element_count(array.shape));
-    require_finite(what, array.values, array.shape);
-    if (std::ranges::all_of(array.values, [](Complex value) { return value == Complex(); })) {
+bool has_signal(std::span<const Complex> values) {
+    return std::ranges::any_of(values, [](Complex value) { return value != Complex(); });
+}
+
+void require_signal(std::string_view what, bool has_any) {
+    if (!has_any) {
         fail(ErrorCode::invalid_input, "there is nothing but zeros in {}", what);
     }
 }
@@ -95,48 +96,29 @@ void require_within(const Trajectory& trajectory, const Shape& matrix) {
     }
 }
 
-std::shared_ptr<HostArray> with_short_readouts(const Context& context, const HostArray& kspace,
-                                               std::size_t kept) {
-    BartDimensions sizes = bart_dimensions(kspace.shape);
-    const std::size_t samples = std::exchange(sizes[0], kept);
-    const std::size_t lines = sizes[1] * sizes[2];
-    auto result = std::make_shared<HostArray>(
-        HostArray{shape_of(sizes), std::vector<Complex>(kspace.values.size() / samples * kept)});
-    ReadoutCrop crop(context, lines, samples, kept);
-    auto whole = context.allocate<Complex>(lines * samples);
-    auto cropped = context.allocate<Complex>(lines * kept);
-    for (std::size_t part = 0; part * whole.size() < kspace.values.size(); ++part) {
-        context.upload(std::span(kspace.values).subspan(part * whole.size(), whole.size()),
-                       whole.view());
-        crop.run(whole, cropped);
-        context.download(cropped,
-                         std::span(result->values).subspan(part * cropped.size(), cropped.size()));
-    }
-    return result;
-}
-
 } // namespace
 
 Shape spatial_shape(const BartDimensions& sizes) { return {sizes[2], sizes[1], sizes[0]}; }
 
 Scan::Scan(const Context& context, const Acquisition& acquisition, const Shape& size)
-    : kspace_(&acquisition.kspace), lines_(&acquisition.calibration),
-      sizes_(bart_dimensions(kspace_->shape)), image_(size.empty() ? acquisition.image : size) {
-    require_sound("the k-space", *kspace_);
+    : lines_(&acquisition.calibration), sizes_(bart_dimensions(acquisition.kspace.shape)),
+      source_(acquisition, slices()), image_(size.empty() ? acquisition.image : size) {
+    const Shape& shape = acquisition.kspace.shape;
+    require_signal("the k-space", element_count(shape) > 0);
     if (sizes_[map_dimension] != 1) {
         fail(ErrorCode::invalid_input,
              "the k-space is {}, but dimension 4 is for sets of maps: put contrasts in dimension "
              "5, frames in 10 and slices in 13",
-             in_bart_order(kspace_->shape));
+             in_bart_order(shape));
     }
     if (!lines_->values.empty()) {
         require_fitting("the calibration lines", *lines_);
     }
+    inspect_kspace(context, shape, !acquisition.trajectory);
     if (acquisition.trajectory) {
+        require_matching_samples(*acquisition.trajectory, shape);
         read_trajectory(*acquisition.trajectory,
                         acquisition.encoded.empty() ? size : acquisition.encoded);
-    } else {
-        read_cartesian_sampling(context);
     }
     image_ = as_volume(image_.empty() ? matrix() : image_);
     require(element_count(image_) > 0 &&
@@ -145,20 +127,34 @@ Scan::Scan(const Context& context, const Acquisition& acquisition, const Shape& 
             in_bart_order(matrix()));
 }
 
-void Scan::read_cartesian_sampling(const Context& context) {
+void Scan::inspect_kspace(const Context& context, const Shape& shape, bool is_cartesian) {
     const Shape matrix = spatial_shape(sizes_);
-    sampling_ = cartesian_sampling(kspace_->values, coils(), matrix);
-    if (const auto axis = uncentered_axis(kspace(0).first(element_count(matrix)), matrix)) {
+    bool has_any = false;
+    SampleFlags flags;
+    std::optional<std::size_t> axis;
+    for (std::size_t slice = 0; slice < slices(); ++slice) {
+        const std::span<const Complex> values = source_.read(slice);
+        require_finite("the k-space", values, shape, slice * values.size());
+        has_any = has_any || has_signal(values);
+        if (is_cartesian) {
+            flag_samples(values, coils(), element_count(matrix), flags);
+            axis = slice == 0 ? uncentered_axis(values.first(element_count(matrix)), matrix) : axis;
+        }
+    }
+    require_signal("the k-space", has_any);
+    if (is_cartesian) {
+        sampling_ = flagged_sampling(std::move(flags), matrix);
+    }
+    if (axis) {
         context.log(LogLevel::warning,
                     fmt::format("k-space of {} has no peak in the middle of dimension {}. It may "
                                 "lack its trajectory, have coils outside dimension 3, or not be "
                                 "centred",
-                                in_bart_order(kspace_->shape), *axis));
+                                in_bart_order(shape), *axis));
     }
 }
 
 void Scan::read_trajectory(const Trajectory& trajectory, Shape matrix) {
-    require_matching_samples(trajectory, kspace_->shape);
     if (matrix.empty()) {
         matrix = default_matrix(trajectory);
     }
@@ -177,11 +173,12 @@ void Scan::remove_oversampling(const Context& context) {
         require(lines_->shape.back() == sizes_[0],
                 "the calibration lines have {} samples, and those of the k-space {}",
                 lines_->shape.back(), sizes_[0]);
-        short_lines_ = with_short_readouts(context, *lines_, width);
+        short_lines_ = std::make_unique<HostArray>(HostArray{lines_->shape, {}});
+        short_lines_->shape.back() = width;
+        ReadoutShortener(context, lines_->shape, width).run(lines_->values, short_lines_->values);
         lines_ = short_lines_.get();
     }
-    short_kspace_ = with_short_readouts(context, *kspace_, width);
-    kspace_ = short_kspace_.get();
+    source_.shorten_readouts(context, width);
     sampling_.image.back() = sizes_[0] = width;
 }
 
@@ -201,9 +198,10 @@ std::vector<std::size_t> Scan::series(std::size_t slice, std::size_t contrast) c
     return volumes;
 }
 
-std::span<const Complex> Scan::kspace(std::size_t volume) const {
+std::span<const Complex> Scan::kspace(std::size_t volume) {
     const std::size_t size = coils() * sampling_.samples();
-    return std::span(kspace_->values).subspan(volume * size, size);
+    const std::size_t volumes = frames() * contrasts();
+    return source_.read(volume / volumes).subspan(volume % volumes * size, size);
 }
 
 Sampling Scan::sampling(std::span<const std::size_t> volumes) const {
@@ -238,10 +236,12 @@ void Scan::require_fitting(std::string_view what, const HostArray& array) const 
                  dimension == coil_dimension ? "coil(s)" : "element(s)", dimension);
         }
     }
-    require_sound(what, array);
+    require_size(what, array.values.size(), element_count(array.shape));
+    require_finite(what, array.values, array.shape);
+    require_signal(what, has_signal(array.values));
 }
 
-Scan::CalibrationData Scan::calibration_data(std::size_t slice) const {
+Scan::CalibrationData Scan::calibration_data(std::size_t slice) {
     const std::vector<std::size_t> volumes = series(slice, 0);
     if (!lines_->values.empty()) {
         const BartDimensions sizes = bart_dimensions(lines_->shape);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "mri/slice_source.hpp"
+
 #include <reconcl/context.hpp>
 #include <reconcl/mri/acquisition.hpp>
 #include <reconcl/mri/calibration.hpp>
@@ -29,7 +31,8 @@ public:
 
     /// The volumes of all frames.
     [[nodiscard]] std::vector<std::size_t> series(std::size_t slice, std::size_t contrast) const;
-    [[nodiscard]] std::span<const Complex> kspace(std::size_t volume) const;
+    /// Lasts until data of another slice are asked for, here or for the calibration.
+    [[nodiscard]] std::span<const Complex> kspace(std::size_t volume);
     [[nodiscard]] Sampling sampling(std::span<const std::size_t> volumes) const;
     /// Which of its own volumes an array of these sizes has for one of the scan's.
     [[nodiscard]] std::size_t index_in(const BartDimensions& sizes, std::size_t volume) const;
@@ -40,16 +43,16 @@ public:
         FrameData frames;
         Shape matrix; ///< Empty if the frames lie on the trajectory.
     };
-    [[nodiscard]] CalibrationData calibration_data(std::size_t slice) const;
+    [[nodiscard]] CalibrationData calibration_data(std::size_t slice);
 
 private:
-    void read_cartesian_sampling(const Context& context);
+    void inspect_kspace(const Context& context, const Shape& shape, bool is_cartesian);
     void read_trajectory(const Trajectory& trajectory, Shape matrix);
 
-    const HostArray* kspace_;
     const HostArray* lines_; ///< The separate calibration.
-    std::shared_ptr<HostArray> short_kspace_, short_lines_;
+    std::unique_ptr<HostArray> short_lines_;
     BartDimensions sizes_;
+    SliceSource source_;
     Shape image_;
     Sampling sampling_; ///< Cartesian: a frame for each volume. Otherwise the trajectory's.
 };

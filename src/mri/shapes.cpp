@@ -69,14 +69,16 @@ std::vector<Complex> cut_center(std::span<const Complex> images, const Shape& im
     return cut_box(images, whole, corner, box);
 }
 
-void require_finite(std::string_view what, std::span<const Complex> values, const Shape& shape) {
+void require_finite(std::string_view what, std::span<const Complex> values, const Shape& shape,
+                    std::size_t first) {
     const auto bad = std::ranges::find_if(values, [](Complex value) {
         return !std::isfinite(value.real()) || !std::isfinite(value.imag());
     });
     if (bad == values.end()) {
         return;
     }
-    auto rest = static_cast<std::size_t>(bad - values.begin());
+    const std::size_t index = first + static_cast<std::size_t>(bad - values.begin());
+    std::size_t rest = index;
     std::string place;
     for (auto size = shape.rbegin(); size != shape.rend(); rest /= *size++) {
         place += fmt::format("{}{}", place.empty() ? "" : ", ", rest % *size);
@@ -84,7 +86,7 @@ void require_finite(std::string_view what, std::span<const Complex> values, cons
     fail(ErrorCode::invalid_input,
          "element {} of {} is not finite: there is a NaN or an infinity at ({}), fastest index "
          "first",
-         bad - values.begin(), what, place);
+         index, what, place);
 }
 
 } // namespace reconcl::mri

@@ -33,6 +33,7 @@ namespace reconcl::mri {
                                               const Shape& part);
 
 /// `what` names the array in the message, which gives the place of the first bad element.
-void require_finite(std::string_view what, std::span<const Complex> values, const Shape& shape);
+void require_finite(std::string_view what, std::span<const Complex> values, const Shape& shape,
+                    std::size_t first = 0);
 
 } // namespace reconcl::mri

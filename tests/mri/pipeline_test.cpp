@@ -28,6 +28,14 @@ mri::Acquisition cartesian_scan(std::size_t step, std::size_t coils = 4) {
                        simulate(lines(image, step), ring_maps(image, coils), discs(image))}};
 }
 
+mri::Trajectory trajectory_of(const mri::Sampling& sampling, std::size_t readouts) {
+    std::vector<float> positions;
+    for (std::size_t i = 0; i < sampling.points.size(); i += 2) {
+        positions.insert(positions.end(), {sampling.points[i + 1], sampling.points[i], 0});
+    }
+    return {sampling.frames, readouts, sampling.samples() / readouts, positions};
+}
+
 /// Maps that were found have their own phase.
 double magnitude_error(const mri::Reconstruction& result, const Values& truth) {
     return relative_error(magnitudes(result.array.values), magnitudes(truth));
@@ -155,11 +163,65 @@ TEST(Pipeline, PlansTheCalibrationOnceForAllSlices) {
     EXPECT_EQ(allocations(3), allocations(1));
 }
 
+TEST(Pipeline, ReadsKspaceOneSliceAtATime) {
+    mri::BartDimensions sizes = mri::bart_dimensions({4, 1, height, width});
+    sizes[mri::slice_dimension] = 3;
+    mri::Acquisition held{.kspace = {mri::shape_of(sizes), {}}, .image = {height, width - 7}};
+    for (const std::size_t step : {2, 1, 3}) {
+        append(held.kspace.values, cartesian_scan(step).kspace.values);
+    }
+    mri::Acquisition streamed{.kspace = {held.kspace.shape, {}}, .image = held.image};
+    std::vector<std::size_t> slices;
+    streamed.read_kspace = [&](std::size_t first, std::span<Complex> values) {
+        ASSERT_EQ(values.size(), 4 * height * width);
+        slices.push_back(first / values.size());
+        std::copy_n(&held.kspace.values[first], values.size(), values.begin());
+    };
+    EXPECT_EQ(mri::reconstruct(quick_context(), streamed).array.values,
+              mri::reconstruct(quick_context(), held).array.values);
+    EXPECT_THAT(slices, ElementsAre(0, 1, 2, 0, 1, 2));
+
+    held.kspace.values[11'000] = NAN;
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_input, "element 11000 of the k-space",
+                           [&] { (void)mri::reconstruct(quick_context(), streamed); }));
+}
+
+/// The programs that the pipeline adds for a scan, to those of earlier ones.
+std::uint64_t programs_for(const Shape& image, std::size_t coils, bool is_radial) {
+    // Denser spokes would change the method, to Toeplitz embedding.
+    const std::size_t readouts = image[0] / 2;
+    const mri::Sampling sampling = spokes(image[0], readouts);
+    mri::Acquisition scan{.kspace = {{coils, 1, image[0], image[1]}, {}}};
+    if (is_radial) {
+        scan = {.kspace = {{coils, readouts, sampling.samples() / readouts, 1}, {}},
+                .trajectory = trajectory_of(sampling, readouts)};
+    }
+    scan.kspace.values.assign(element_count(scan.kspace.shape), 1); // A point.
+    const auto programs = [] {
+        const ContextStatistics totals = quick_context().statistics();
+        return totals.programs_compiled + totals.programs_from_disk;
+    };
+    const std::uint64_t before = programs();
+    (void)mri::reconstruct(quick_context(), scan,
+                           {{.crop = 0}, {.method = Method::wavelet, .iterations = 1}});
+    return programs() - before;
+}
+
+TEST(Pipeline, CompilesNothingForANewSizeOrNumberOfCoils) {
+    programs_for({height, width}, 17, false);
+    EXPECT_EQ(programs_for({16, 16}, 3, false), 0U);
+    EXPECT_EQ(programs_for({61, 53}, 8, false), 0U);
+    EXPECT_EQ(programs_for({14, 300}, 32, false), 0U);
+    programs_for({64, 64}, 4, true);
+    EXPECT_EQ(programs_for({46, 46}, 4, true), 0U);
+    EXPECT_EQ(programs_for({150, 150}, 4, true), 0U);
+}
+
 TEST(Pipeline, KeepsTheCalibrationWithinTheBudget) {
     const mri::Acquisition scan = cartesian_scan(1, 20);
+    const Context fresh(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
     std::size_t refused = 0;
     for (std::uint64_t budget = 200'000;; budget += budget / 8, ++refused) {
-        const Context fresh(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
         try {
             (void)mri::reconstruct(fresh, scan, {{}, {.memory_bytes = budget}});
         } catch (const Error& error) {
@@ -178,11 +240,7 @@ TEST(Pipeline, CalibratesADynamicRadialSeries) {
     const Values truth = discs(sampling.image, frames);
     mri::Acquisition scan{.kspace = {{frames, 1, 1, 1, 1, 1, 1, 4, 8, 48, 1},
                                      simulate(sampling, ring_maps(sampling.image, 4), truth)}};
-    std::vector<float> positions;
-    for (std::size_t i = 0; i < sampling.points.size(); i += 2) {
-        positions.insert(positions.end(), {sampling.points[i + 1], sampling.points[i], 0});
-    }
-    scan.trajectory = mri::Trajectory{frames, 8, 48, positions};
+    scan.trajectory = trajectory_of(sampling, 8);
     const mri::Reconstruction result = mri::reconstruct(quick_context(), scan);
     EXPECT_EQ(result.report.method, Method::tv);
     EXPECT_LT(magnitude_error(result, truth), 0.1);

@@ -3,7 +3,9 @@
 #include <reconcl/mri/trajectory.hpp>
 
 #include <array>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace reconcl::mri {
@@ -48,6 +50,11 @@ struct Acquisition {
     Shape image;
     std::optional<std::array<double, 3>> voxel; ///< x, y, z, in millimetres.
     std::optional<Orientation> orientation;
+
+    /// For k-space that need not fit in memory, of which `kspace` then has only the shape: fills
+    /// `values` with the elements from index `first` on. It is asked for one slice at a time, with
+    /// all its contrasts and frames, and goes through the slices twice.
+    std::function<void(std::size_t first, std::span<Complex> values)> read_kspace;
 };
 
 } // namespace reconcl::mri
