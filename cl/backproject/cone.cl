@@ -33,7 +33,7 @@ typedef struct {
 } Landing;
 
 // Of the voxel (x, y, z) of the slab.
-DEVICE Landing land(Slab slab, View view, float x, float y, floatv z) {
+DEVICE Landing land(Slab slab, View view, floatv x, floatv y, floatv z) {
     x += slab.origin_x;
     y += slab.origin_y;
     z += slab.origin_z;

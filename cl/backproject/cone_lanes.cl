@@ -3,6 +3,7 @@
 // gathers. One work-item owns a tile. For each pixel it finds the windows of LANES views at once,
 // and then sums those views in registers.
 
+#include "backproject/cone_patches.cl"
 #include "backproject/cone_windows.cl"
 
 // Transposed projections are (view, column, row). Each view has a column of zeros on either side,

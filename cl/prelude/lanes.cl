@@ -27,7 +27,13 @@ typedef JOIN(float, LANES) floatv;
 typedef JOIN(int, LANES) intv;
 #define truncate_lanes(value) JOIN(convert_int, LANES)(value)
 #define float_lanes(value) JOIN(convert_float, LANES)(value)
+
+// PoCL's any() branches on every few lanes.
+#if defined(__x86_64__) && __clang_major__ >= 15
+#define any_lane(condition) (__builtin_reduce_or((condition) >> 31) != 0)
+#else
 #define any_lane(condition) any(condition)
+#endif
 
 // PoCL's vstore writes a vector in pieces, which stalls the next load of it.
 #ifdef __clang__

@@ -117,8 +117,9 @@ SlabArgument Backprojector::argument_for(Range rows, Batch batch, Range slices) 
     return argument;
 }
 
-void Backprojector::launch(View<const float> projections, View<const float> table, Batch batch,
-                           const SlabArgument& argument, View<float> slab) const {
+void Backprojector::launch(const Kernel& kernel, View<const float> projections,
+                           View<const float> table, Batch batch, const SlabArgument& argument,
+                           View<float> slab) const {
     const std::size_t tasks =
         tiles_ * ceil_div(static_cast<std::size_t>(argument.slices), block_slices_);
     // Launches stay short, for the sake of display watchdogs.
@@ -127,7 +128,7 @@ void Backprojector::launch(View<const float> projections, View<const float> tabl
         units_ * std::min<std::size_t>(ceil_div(unit_updates_, task_updates), 4096);
     for (std::size_t first = 0; first < tasks; first += most) {
         const Grid grid{{std::min(most, tasks - first) * group_}, {group_}};
-        kernel_(grid, projections, table, batch.ids, argument, first, slab);
+        kernel(grid, projections, table, batch.ids, argument, first, slab);
     }
 }
 

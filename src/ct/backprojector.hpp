@@ -79,7 +79,12 @@ protected:
 
     /// `table` describes all views of the scan.
     void launch(View<const float> projections, View<const float> table, Batch batch,
-                const SlabArgument& argument, View<float> slab) const;
+                const SlabArgument& argument, View<float> slab) const {
+        launch(kernel_, projections, table, batch, argument, slab);
+    }
+    /// Another kernel of the program, with the same tiles.
+    void launch(const Kernel& kernel, View<const float> projections, View<const float> table,
+                Batch batch, const SlabArgument& argument, View<float> slab) const;
 
 private:
     SlabArgument whole_{};

@@ -73,6 +73,17 @@ std::size_t transposed_size(StackShape largest, std::size_t lanes) {
     return (largest.frames * (largest.columns + 2) + 2) * transposed_stride(largest.rows, lanes);
 }
 
+/// Up to so many slices, patches of pixels beat part-filled vectors along z.
+constexpr std::size_t thin_slices(std::size_t lanes) { return lanes / 4; }
+
+constexpr std::int64_t patch_width(std::int64_t lanes) { return lanes == 4 ? 2 : 4; }
+
+bool patches_fit(const Geometry& geometry, double radius, std::int64_t lanes) {
+    const std::int64_t width = patch_width(lanes);
+    return window_for(geometry, radius, {width, lanes / width, 1}).columns <=
+           static_cast<double>(lanes);
+}
+
 std::optional<Schedule> lane_schedule(const Defines& tuning, const Geometry& geometry,
                                       double radius, StackShape largest) {
     const std::int64_t lanes = lanes_of(tuning);
@@ -80,7 +91,9 @@ std::optional<Schedule> lane_schedule(const Defines& tuning, const Geometry& geo
     require_whole_parts(schedule.defines, lanes, 1);
     require(tuning.at("SLICES") % lanes == 0,
             "back-projection: SLICES must be a multiple of LANES");
-    schedule.defines["LANES"] = lanes;
+    schedule.defines.insert({{"LANES", lanes},
+                             {"PATCH_X", patch_width(lanes)},
+                             {"THIN_SLICES", to_int(thin_slices(tuned_size(tuning, "LANES")))}});
     const bool fits =
         window_for(geometry, radius, {1, 1, lanes}).rows <= 4.0 * static_cast<double>(lanes) &&
         transposed_size({1, largest.rows, largest.columns}, 16) < std::size_t{1} << 31U;
@@ -152,6 +165,9 @@ ConeBackprojector::ConeBackprojector(const Context& context, const Geometry& geo
         transpose_ = program.kernel("transpose_views");
         transposed_ = context.allocate<float>(transposed_size(largest, lanes_));
         context.zero(transposed_.view());
+        if (patches_fit(geometry, sampling.radius, lanes_of(tuning))) {
+            patches_ = program.kernel("cone_patches");
+        }
     }
 }
 
@@ -167,6 +183,10 @@ void ConeBackprojector::run(View<const float> projections, Range rows, Batch bat
     argument.squares_weight = weight_ == Weight::squared ? 1 : 0;
     argument.bins_x = bins_[0];
     argument.bins_y = bins_[1];
+    if (patches_ && slices.size() <= thin_slices(lanes_)) {
+        launch(*patches_, projections, planes_, batch, argument, slab);
+        return;
+    }
     if (!transposed_.empty()) {
         const std::size_t gap = 4 * lanes_;
         transpose_({{(stride_ - gap) / lanes_, batch.ids.size()}, {}}, projections, argument.rows,

@@ -2,6 +2,8 @@
 
 #include "ct/backprojector.hpp"
 
+#include <optional>
+
 namespace reconcl::ct {
 
 /// For any geometry, with projections (view, row, column) that are zero beyond their edges. A view
@@ -27,7 +29,8 @@ public:
 private:
     Weight weight_;
     Array<float> planes_;
-    std::array<int, 2> bins_{}; ///< Of the GPU schedule.
+    std::array<int, 2> bins_{};     ///< Of the GPU schedule.
+    std::optional<Kernel> patches_; ///< For thin slabs on a CPU.
     // Only the CPU schedule transposes.
     Kernel transpose_;
     Array<float> transposed_;

@@ -46,6 +46,26 @@ TEST(Fdk, MatchesTheReferenceForAnySizes) {
     }));
 }
 
+TEST(Fdk, AThinSlabIsThatPartOfTheVolume) {
+    ct::Geometry curved = scanner(Beam::cone, 37, 19, 21);
+    curved.detector.curved = true;
+    for (const ct::Geometry& geometry : {scanner(Beam::cone, 70, 19, 21), curved,
+                                         misaligned(scanner(Beam::cone, 37, 19, 21), 11, -7, 5)}) {
+        const auto projections = random_projections(geometry);
+        const auto whole = ct::reconstruct(any_width(), projections, geometry);
+        const std::size_t slice = whole.size() / 21;
+        for (const Range slices : {Range{1, 2}, Range{8, 12}, Range{18, 21}}) {
+            const std::vector<float> part(whole.data() + slices.first * slice,
+                                          whole.data() + slices.stop * slice);
+            EXPECT_LT(
+                relative_error(
+                    ct::reconstruct(any_width(), projections, geometry, {.slices = slices}), part),
+                3e-5)
+                << slices.first;
+        }
+    }
+}
+
 TEST(Fdk, MatchesTheReferenceWithVoxelsOfManyPixels) {
     for (const auto& [beam, voxel] :
          {std::pair{Beam::cone, 2.6}, {Beam::cone, 9.0}, {Beam::fan, 13.0}}) {
