@@ -5,6 +5,7 @@
 #include <reconcl/ct/projector.hpp>
 #include <reconcl/fft.hpp>
 #include <reconcl/holo/propagator.hpp>
+#include <reconcl/operators/nufft.hpp>
 #include <reconcl/operators/wavelet.hpp>
 
 namespace reconcl::test {
@@ -48,6 +49,27 @@ TEST(NewSizes, CompileNothingForWavelets) {
                   const Wavelet<Complex> wavelet(device, shape);
               }),
               0);
+}
+
+TEST(NewSizes, CompileNothingForWaveletsAfterARoundSize) {
+    const Context device(context().device());
+    const Wavelet<Complex> round(device, {64, 64});
+    const ContextStatistics before = device.statistics();
+    const Wavelet<Complex> odd(device, {61, 67});
+    EXPECT_EQ(device.statistics().programs_compiled + device.statistics().programs_from_disk,
+              before.programs_compiled + before.programs_from_disk);
+}
+
+TEST(NewSizes, CompileNothingForTheNufft) {
+    for (const double tolerance : {1e-3, 1e-4}) {
+        EXPECT_EQ(further_programs([&](const Context& device, const Shape& shape) {
+                      for (const std::size_t points : {50, 50'000}) {
+                          const Nufft nufft(device, std::vector<float>(2 * points), shape,
+                                            {.tolerance = tolerance});
+                      }
+                  }),
+                  0);
+    }
 }
 
 TEST(NewSizes, CompileNothingForRefocusing) {

@@ -143,6 +143,15 @@ double error_estimate(const ImageAxes& image, const Accuracy& accuracy) {
                      cartesian_error(image, accuracy, 0.5)});
 }
 
+// By the cost model, these take about a tenth longer at most, on average over sizes, than the best
+// width for each.
+std::size_t usual_width(std::size_t rank, double tolerance) {
+    constexpr std::array<std::size_t, 5> in_planes{4, 5, 7, 7, 8};
+    constexpr std::array<std::size_t, 5> in_volumes{4, 5, 6, 7, 7};
+    const double digits = std::clamp(std::ceil(-std::log10(tolerance) - 0.01), 1.0, 5.0);
+    return (rank == 3 ? in_volumes : in_planes).at(static_cast<std::size_t>(digits) - 1);
+}
+
 std::vector<Accuracy> likely_choices(const ImageAxes& image, const NufftOptions& options) {
     if (options.width != 0 || options.oversampling != 0) {
         require(options.oversampling >= 1.125 && options.oversampling <= 4 &&
@@ -157,7 +166,7 @@ std::vector<Accuracy> likely_choices(const ImageAxes& image, const NufftOptions&
             "NUFFT: a tolerance of {} is out of reach: float32 allows 1e-5 or more, below 1",
             options.tolerance);
     std::vector<Accuracy> choices;
-    std::size_t width = Window::narrowest;
+    std::size_t width = usual_width(image.rank, options.tolerance);
     for (const double oversampling : {2.25, 2.0, 1.875, 1.75, 1.625, 1.5, 1.375, 1.25}) {
         for (; width <= Window::widest; ++width) {
             const Accuracy accuracy = accuracy_for(image, oversampling, width);

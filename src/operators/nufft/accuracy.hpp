@@ -14,8 +14,11 @@ struct Accuracy {
 /// The relative error in the 2-norm, for the least favourable of some images and points.
 [[nodiscard]] double error_estimate(const ImageAxes& image, const Accuracy& accuracy);
 
-/// For each of some oversampling factors, the narrowest window that passes the quick part of
-/// error_estimate. Or else the one choice that the options prescribe.
+/// The window that serves a tolerance at all sizes, so that they share a program.
+[[nodiscard]] std::size_t usual_width(std::size_t rank, double tolerance);
+
+/// For each of some oversampling factors, the narrowest window from the usual one up that passes
+/// the quick part of error_estimate. Or else the one choice that the options prescribe.
 [[nodiscard]] std::vector<Accuracy> likely_choices(const ImageAxes& image,
                                                    const NufftOptions& options);
 

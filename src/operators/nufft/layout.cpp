@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 namespace reconcl::detail {
 namespace {
@@ -154,16 +155,21 @@ GriddingLayout choose_layout(const Context& context, const ImageAxes& image, std
         std::min(std::bit_ceil(options.batch), lanes == 1 ? most_coils_in_a_cell : lanes / 2);
     const std::size_t limit = work_limit(context, options);
 
-    // Among layouts that fit the cheapest comes first, and among the others the smallest.
-    std::multimap<std::pair<std::size_t, double>, std::pair<Accuracy, GriddingLayout>> by_merit;
+    // Among layouts that fit, the usual window comes first and then the cheapest. Among the others
+    // the smallest does.
+    std::multimap<std::tuple<std::size_t, bool, double>, std::pair<Accuracy, GriddingLayout>>
+        by_merit;
     const auto consider = [&](const Accuracy& accuracy, std::size_t coils) {
         if (auto layout = layout_for(tuning, image, points, accuracy, coils)) {
             layout->grid.groups = groups_per_pass(tuning, ceil_div(options.batch, coils),
                                                   layout->work_bytes(), limit);
             layout->cost = gridding_cost(tuning, *layout, options.batch) +
                            fft_cost(tuning, image.sizes, layout->grid, options.batch);
-            by_merit.insert(
-                {{std::max(layout->work_bytes(), limit), layout->cost}, {accuracy, *layout}});
+            const bool is_unusual =
+                options.width == 0 &&
+                accuracy.window.width() != usual_width(image.rank, options.tolerance);
+            by_merit.insert({{std::max(layout->work_bytes(), limit), is_unusual, layout->cost},
+                             {accuracy, *layout}});
         }
     };
     for (const Accuracy& accuracy : likely_choices(image, options)) {

@@ -20,11 +20,10 @@ public:
         : context_(context), cascade_(context, std::move(layout), components),
           analysis_(cascade_.plan_analysis()), synthesis_(cascade_.plan_synthesis()) {
         plan_adjoint(components);
-        if (const auto runs = cascade_.layout().padding(4096); !runs.empty()) {
-            padding_ = context.upload(runs);
-            clear_ = wavelet_edge_program(context, components).kernel("wavelet_clear");
-            sharers_ = context.profile() == Profile::gpu ? 16 : 1;
-        }
+        padding_ = context.upload(cascade_.layout().padding(4096));
+        // Even without padding, so that no other size has anything left to compile.
+        clear_ = wavelet_edge_program(context, components).kernel("wavelet_clear");
+        sharers_ = context.profile() == Profile::gpu ? 16 : 1;
     }
 
     [[nodiscard]] const WaveletLayout& layout() const { return cascade_.layout(); }
