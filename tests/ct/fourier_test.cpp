@@ -3,6 +3,7 @@
 #include "ct/fourier_design.hpp"
 #include "ct/scenes.hpp"
 #include "reference/fbp.hpp"
+#include "support/kept_context.hpp"
 
 #include <reconcl/ct/fourier.hpp>
 
@@ -15,10 +16,10 @@ namespace {
 /// One compiled FFT serves all sizes, and one width of vector all slabs.
 const Context& any_size() {
     const bool fused = context().profile() == Profile::cpu;
-    static const Context device(
-        context().device(),
-        {.tuning = {{"fft", {{"VKFFT", 0}}},
-                    {"fourier", {{"LANES", fused ? 4 : 1}, {"PASS_SLICES", 1}}}}});
+    static const Context& device =
+        keep(Context(context().device(),
+                     {.tuning = {{"fft", {{"VKFFT", 0}}},
+                                 {"fourier", {{"LANES", fused ? 4 : 1}, {"PASS_SLICES", 1}}}}}));
     return device;
 }
 

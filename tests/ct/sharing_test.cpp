@@ -1,6 +1,7 @@
 // One job on several contexts and in several processes.
 #include "ct/scenes.hpp"
 #include "ct/slab_queue.hpp"
+#include "support/kept_context.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -12,7 +13,7 @@ namespace reconcl::test {
 namespace {
 
 const Context& second_context() {
-    static const Context second(context().device());
+    static const Context& second = keep(Context(context().device()));
     return second;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ct/scenes.hpp"
 #include "ct/vectors.hpp"
+#include "support/kept_context.hpp"
 
 namespace reconcl::test {
 
@@ -64,7 +65,8 @@ inline ct::Geometry laminography(const ct::Geometry& geometry, double degrees) {
 
 /// For tests that go through many widths, each of which would compile a program for VkFFT.
 inline const Context& any_width() {
-    static const Context device(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    static const Context& device =
+        keep(Context(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}}));
     return device;
 }
 

@@ -1,6 +1,7 @@
 // What the holography tests share.
 #pragma once
 
+#include "support/kept_context.hpp"
 #include "support/support.hpp"
 
 #include <reconcl/holo/propagator.hpp>
@@ -17,7 +18,7 @@ inline constexpr double pi = std::numbers::pi;
 inline ContextOptions any_size_options() { return {.tuning = {{"fft", {{"VKFFT", 0}}}}}; }
 
 inline const Context& any_size_context() {
-    static const Context shared("", any_size_options());
+    static const Context& shared = keep(Context("", any_size_options()));
     return shared;
 }
 

@@ -3,6 +3,7 @@
 
 #include "reference/arrays.hpp"
 #include "reference/nudft.hpp"
+#include "support/kept_context.hpp"
 #include "support/support.hpp"
 
 #include <reconcl/mri/reconstruct.hpp>
@@ -15,7 +16,8 @@ using Values = std::vector<Complex>;
 
 /// Without VkFFT, which would compile for every size.
 inline const Context& quick_context() {
-    static const Context quick(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    static const Context& quick =
+        keep(Context(context().device(), {.tuning = {{"fft", {{"VKFFT", 0}}}}}));
     return quick;
 }
 

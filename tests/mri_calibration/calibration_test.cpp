@@ -1,3 +1,4 @@
+#include "support/kept_context.hpp"
 #include "support/support.hpp"
 
 #include <reconcl/mri/coils.hpp>
@@ -16,8 +17,8 @@ using std::numbers::pi;
 /// Sweeps over sizes take the library's own FFT, which compiles once for all of them. Small
 /// launches split each image into uneven batches.
 const Context& sweep_context() {
-    static const Context sweep(
-        "", {.tuning = {{"fft", {{"VKFFT", 0}}}, {"calibration", {{"LAUNCH_VOXELS", 300}}}}});
+    static const Context& sweep = keep(Context(
+        "", {.tuning = {{"fft", {{"VKFFT", 0}}}, {"calibration", {{"LAUNCH_VOXELS", 300}}}}}));
     return sweep;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reference/nudft.hpp"
+#include "support/kept_context.hpp"
 #include "support/operator_checks.hpp"
 #include "support/support.hpp"
 
@@ -14,7 +15,7 @@ namespace reconcl::test {
 
 /// A context on which a new size compiles no FFT.
 inline const Context& any_size_context() {
-    static const Context shared("", {.tuning = {{"fft", {{"VKFFT", 0}}}}});
+    static const Context& shared = keep(Context("", {.tuning = {{"fft", {{"VKFFT", 0}}}}}));
     return shared;
 }
 

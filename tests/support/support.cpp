@@ -1,31 +1,38 @@
 #include "support/support.hpp"
 
 #include "runtime/environment.hpp"
+#include "support/kept_context.hpp"
 
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <list>
 #include <random>
 #include <sstream>
 
 namespace reconcl::test {
 namespace {
 
-std::optional<Context> shared_context;
+std::list<Context> kept_contexts;
 
 // The tests, and the programs that they start, must not depend on what this site has tuned.
 const int untuned = setenv("RECONCL_TUNING_FILE", "none", 1);
 
-/// Closes the context before the drivers' own exit handlers run.
-class CloseContext final : public ::testing::Environment {
-    void TearDown() override { shared_context.reset(); }
+/// Closes the contexts before the drivers' own exit handlers run.
+class CloseContexts final : public ::testing::Environment {
+    void TearDown() override { kept_contexts.clear(); }
 };
 
-const auto* const closer = ::testing::AddGlobalTestEnvironment(new CloseContext);
+const auto* const closer = ::testing::AddGlobalTestEnvironment(new CloseContexts);
 
 } // namespace
 
-const Context& context() { return shared_context ? *shared_context : shared_context.emplace(); }
+const Context& keep(Context context) { return kept_contexts.emplace_back(std::move(context)); }
+
+const Context& context() {
+    static const Context& shared = keep(Context());
+    return shared;
+}
 
 std::vector<float> random_reals(std::size_t count, unsigned seed) {
     std::mt19937 engine(seed);
