@@ -111,8 +111,10 @@ endfunction()
 find_program(RECONCL_TEST_PYTHON python3 VALIDATOR reconcl_has_test_modules)
 
 if(RECONCL_TEST_PYTHON)
-  add_test(NAME docs.quotes
-           COMMAND ${RECONCL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_quotes.py)
+  foreach(check links quotes)
+    add_test(NAME docs.${check}
+             COMMAND ${RECONCL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_${check}.py)
+  endforeach()
 endif()
 
 if(RECONCL_BUILD_IO AND RECONCL_TEST_PYTHON)
