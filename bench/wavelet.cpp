@@ -54,7 +54,7 @@ int main(int count, char** words) {
         return 2;
     }
     const std::filesystem::path folder = words[1];
-    const WaveletOptions options{.wavelet = words[2], .mode = parse_wavelet_mode(words[3])};
+    const WaveletOptions options{.wavelet = words[2], .mode = wavelet_mode_named(words[3])};
     const auto file = io::open_array(folder / "signal.npy");
     if (file->info().kind == io::SampleKind::complex) {
         measure(folder, file->info().shape, file->read_complex(), options);

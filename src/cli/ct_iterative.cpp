@@ -1,5 +1,6 @@
 #include "cli/ct_iterative.hpp"
 
+#include "cli/options.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
 
@@ -12,15 +13,9 @@ ct::IterativeOptions gather_iterative_options(const Arguments& arguments, ct::Me
                 "{} has no effect on the method {}", option, to_string(method));
     }
     ct::IterativeOptions options{.non_negative = arguments.has("--non-negative")};
-    if (const auto text = arguments.find("--iterations")) {
-        options.iterations = parse_count("--iterations", *text);
-    }
-    if (const auto text = arguments.find("--subsets")) {
-        options.subsets = parse_count("--subsets", *text);
-    }
-    if (const auto text = arguments.find("--lambda")) {
-        options.lambda = parse_number("--lambda", *text);
-    }
+    take(arguments, "--iterations", parse_count, options.iterations);
+    take(arguments, "--subsets", parse_count, options.subsets);
+    take(arguments, "--lambda", parse_number, options.lambda);
     return ct::with_defaults(options, method, views);
 }
 

@@ -1,105 +1,16 @@
 #include "cli/command.hpp"
+#include "cli/holo_options.hpp"
 #include "cli/job.hpp"
-#include "cli/lengths.hpp"
-#include "cli/values.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/names.hpp"
 
 #include <reconcl/holo/reconstruct.hpp>
 #include <reconcl/io.hpp>
 
-#include <numbers>
+#include <fmt/core.h>
 
 namespace reconcl::cli {
 namespace {
 
 using holo::Recording;
-
-std::vector<holo::Optics> gather_channels(const Arguments& arguments) {
-    const auto pitch = parse_lengths("--pitch", arguments["--pitch"], ',');
-    require(pitch.size() <= 2, "--pitch: '{}' is not of the form P or PX,PY", arguments["--pitch"]);
-    const double index = parse_number("--index", arguments.find("--index").value_or("1"));
-    std::vector<holo::Optics> channels;
-    for (const double wavelength : parse_lengths("--wavelength", arguments["--wavelength"], ',')) {
-        channels.push_back({wavelength, {pitch.front(), pitch.back()}, index});
-    }
-    return channels;
-}
-
-void gather_focus(const Arguments& arguments, const StackShape& shape,
-                  holo::ReconstructOptions& options) {
-    if (lower_case(arguments["--distance"]) != "auto") {
-        options.distances = parse_distances("--distance", arguments["--distance"]);
-        for (const std::string name : {"--search", "--metric", "--roi"}) {
-            require(!arguments.has(name), "{} goes with --distance auto", name);
-        }
-    }
-    if (const auto text = arguments.find("--search")) {
-        const auto ends = parse_lengths("--search", *text, ':');
-        require(ends.size() == 2, "--search: '{}' is not of the form FROM:TO", *text);
-        options.search = {ends[0], ends[1]};
-    }
-    options.focus.metric = holo::focus_metric_named(arguments.find("--metric").value_or("auto"));
-    if (const auto text = arguments.find("--roi")) {
-        const auto [columns, rows] = parse_region("--roi", *text, shape.columns, shape.rows);
-        options.focus.region = {columns, rows};
-    }
-}
-
-holo::ReconstructOptions gather_shared(const Arguments& arguments, const io::ArrayReader& input) {
-    holo::ReconstructOptions options{.channels = gather_channels(arguments)};
-    gather_focus(arguments, input.stack_shape(), options);
-    holo::ReconstructorOptions& each = options.reconstructor;
-    each.output = holo::output_named(arguments.find("--output").value_or("complex"));
-    each.propagation.method = holo::method_named(arguments.find("--method").value_or("asm"));
-    return options;
-}
-
-std::vector<double> parse_phase_steps(std::string_view text, std::size_t frames) {
-    const auto parts = split(text, ',');
-    if (parts.size() == 1) {
-        const std::size_t count = parse_count("--phase-steps", text);
-        require(count <= frames, "--phase-steps: {} steps, but the input has {} frames", count,
-                frames);
-        return holo::even_phase_steps(count);
-    }
-    std::vector<double> steps;
-    for (const std::string_view degrees : parts) {
-        steps.push_back(parse_number("--phase-steps", degrees) * std::numbers::pi / 180);
-    }
-    return steps;
-}
-
-void gather_recording(const Arguments& arguments, const io::ArrayReader& input,
-                      holo::ReconstructOptions& options) {
-    holo::ReconstructorOptions& each = options.reconstructor;
-    const bool is_off_axis = arguments.has("--off-axis") || arguments.has("--carrier");
-    require(!is_off_axis || !arguments.has("--phase-steps"),
-            "a hologram is either --off-axis or has --phase-steps");
-    for (const std::string name : {"--opposite", "--sideband"}) {
-        require(is_off_axis || !arguments.has(name), "{} goes with --off-axis", name);
-    }
-    if (is_off_axis) {
-        each.recording = Recording::off_axis;
-    } else if (const auto steps = arguments.find("--phase-steps")) {
-        each.recording = Recording::phase_shifted;
-        each.phase_steps = parse_phase_steps(*steps, input.stack_shape().frames);
-    } else if (input.info().kind == io::SampleKind::complex && !arguments.has("--iterations")) {
-        each.recording = Recording::field;
-    }
-    if (const auto text = arguments.find("--carrier")) {
-        const auto parts = split(*text, ',');
-        require(parts.size() == 2, "--carrier: '{}' is not of the form X,Y", *text);
-        each.carrier = {parse_number("--carrier", parts[0]), parse_number("--carrier", parts[1])};
-    }
-    if (const auto text = arguments.find("--sideband")) {
-        each.sideband_radius = parse_number("--sideband", *text);
-    }
-    options.opposite_sideband = arguments.has("--opposite");
-    each.twin_iterations =
-        parse_count("--iterations", arguments.find("--iterations").value_or("0"));
-    each.unwrap = !arguments.has("--wrapped");
-}
 
 /// One number stands alone, and several make a list.
 ReportValue one_or_list(const std::vector<double>& values) {
@@ -177,9 +88,15 @@ void run(Job& job, const Arguments& arguments, io::ArrayReader& input,
     Shape shape = holo::output_shape(holograms, options);
     shape.erase(std::remove(shape.begin(), shape.end() - 2, 1), shape.end() - 2);
     const bool is_complex = options.reconstructor.output == holo::Output::complex;
-    StackWriter& images =
-        job.create_output({shape, is_complex ? io::SampleKind::complex : io::SampleKind::real});
-    const auto report = holo::reconstruct(job.context(), holograms, images, options);
+    const auto open_images = [&](const holo::ReconstructReport& planned) -> StackWriter& {
+        io::ArrayInfo info{shape, is_complex ? io::SampleKind::complex : io::SampleKind::real};
+        if (const auto voxel = holo::output_voxel(planned)) {
+            info.voxel = {1e6 * (*voxel)[0], 1e6 * (*voxel)[1], 1e6 * (*voxel)[2]};
+            info.unit = io::LengthUnit::micrometre;
+        }
+        return job.create_output(info);
+    };
+    const auto report = holo::reconstruct(job.context(), holograms, open_images, options);
     record(job, options, report);
     if (report.focus) {
         record_focus(job, report);
@@ -190,7 +107,7 @@ void run(Job& job, const Arguments& arguments, io::ArrayReader& input,
 void run_propagate(const Arguments& arguments) {
     Job job(arguments, {"FIELD"});
     const auto input = io::open_array(arguments["FIELD"]);
-    holo::ReconstructOptions options = gather_shared(arguments, *input);
+    holo::ReconstructOptions options = gather_holo_options(arguments, *input);
     holo::ReconstructorOptions& each = options.reconstructor;
     each.recording = Recording::field;
     each.propagation = {.method = each.propagation.method};
@@ -201,27 +118,9 @@ void run_propagate(const Arguments& arguments) {
 void run_recon(const Arguments& arguments) {
     Job job(arguments, {"HOLOGRAM", "--background"});
     const auto input = io::open_array(arguments["HOLOGRAM"]);
-    holo::ReconstructOptions options = gather_shared(arguments, *input);
+    holo::ReconstructOptions options = gather_holo_options(arguments, *input);
     gather_recording(arguments, *input, options);
     run(job, arguments, *input, options);
-}
-
-std::vector<Option> holo_options(const Option& input, const std::vector<Option>& own) {
-    std::vector<Option> options{
-        input,
-        {"OUTPUT", "FILE", "(frame, distance, wavelength, y, x), less the axes of one", true},
-        {"--wavelength", "L[,L...]", "In vacuum, as in 532nm; several take frames in turn", true},
-        {"--pitch", "P[,PY]", "The pixel pitch in object space, as in 3.45um", true},
-        {"--distance", "Z|FIRST:LAST:COUNT|auto", "How far to propagate, as in -20mm", true},
-        {"--index", "N", "The medium's refractive index (1)"},
-        {"--method", "NAME", "asm (default), fresnel, fresnel-transfer or fresnel-fft"},
-        {"--periodic", "", "No padding and no band limit: the bare FFT product"},
-        {"--output", "FORM", "complex (default), amplitude, intensity or phase"},
-        {"--search", "FROM:TO", "The distances in which auto looks"},
-        {"--metric", "NAME", "Of focus: auto (default), edges, amplitude or phase"},
-        {"--roi", "X0:X1,Y0:Y1", "The pixels that auto judges"}};
-    options.insert(options.end(), own.begin(), own.end());
-    return with_job_options(options);
 }
 
 } // namespace
@@ -230,7 +129,8 @@ Command holo_propagate_command() {
     return {.group = "holo",
             .name = "propagate",
             .summary = "Carry a light field to other planes",
-            .options = holo_options({"FIELD", "FILE", "Complex or real fields (y, x)", true}, {}),
+            .options =
+                with_holo_options({"FIELD", "FILE", "Complex or real fields (y, x)", true}, {}),
             .run = run_propagate};
 }
 
@@ -238,7 +138,7 @@ Command holo_recon_command() {
     return {.group = "holo",
             .name = "recon",
             .summary = "Reconstruct recorded holograms",
-            .options = holo_options(
+            .options = with_holo_options(
                 {"HOLOGRAM", "FILE", "A frame, a stack or a folder of frames", true},
                 {{"--background", "FILE", "Holograms without the object, to divide by"},
                  {"--off-axis", "", "Find the carrier and keep its sideband"},

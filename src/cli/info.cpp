@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/ct_inputs.hpp"
+#include "cli/options.hpp"
 #include "cli/terminal.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/names.hpp"
@@ -46,7 +47,6 @@ Facts describe_acquisition(const std::string& path) {
     const mri::Acquisition scan = io::read_acquisition(
         path, [&](LogLevel /*level*/, std::string_view text) { warnings.emplace_back(text); });
     const mri::BartDimensions sizes = mri::bart_dimensions(scan.kspace.shape);
-    const auto x_first = [](const Shape& shape) { return Shape(shape.rbegin(), shape.rend()); };
     Facts facts{{"kind", "mri scan"}, {"trajectory", scan.trajectory ? "stored" : "cartesian"}};
     if (scan.trajectory) {
         facts["samples"] = sizes[1];

@@ -5,6 +5,7 @@
 #include "cli/storage.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
+#include "core/complex_floats.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/names.hpp"
 
@@ -125,13 +126,16 @@ double Job::agree_on(double value) {
     return value;
 }
 
-void Job::open(const Device& device) {
-    const auto log = [this](LogLevel level, std::string_view message) {
+LogCallback Job::log() {
+    return [this](LogLevel level, std::string_view message) {
         if (level == LogLevel::warning) {
             warn(message);
         }
     };
-    workers_.contexts.emplace_back(device, ContextOptions{.log = log});
+}
+
+void Job::open(const Device& device) {
+    workers_.contexts.emplace_back(device, ContextOptions{.log = log()});
     catch_interrupts();
 }
 
@@ -182,8 +186,7 @@ void Job::write_output(const Shape& shape, std::span<const float> samples) {
 void Job::write_output(const Shape& shape, std::span<const Complex> samples) {
     const auto timer = time("write");
     StackWriter& output = create_output({shape, io::SampleKind::complex});
-    output.write({0, output_->frames()},
-                 {reinterpret_cast<const float*>(samples.data()), 2 * samples.size()});
+    output.write({0, output_->frames()}, as_floats(samples));
 }
 
 void Job::write_picture(std::span<const float> image, std::size_t rows, std::size_t columns) {

@@ -62,6 +62,8 @@ public:
     [[nodiscard]] ScopedTimer time(const std::string& stage) { return ScopedTimer(times_[stage]); }
     /// Tells the user, and notes it in the report.
     void warn(std::string_view message);
+    /// Passes the library's warnings to warn().
+    [[nodiscard]] LogCallback log();
 
     /// Puts all files in place. Without it none appears.
     void finish();

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/job.hpp"
+#include "cli/options.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
 
@@ -14,12 +15,8 @@ mri::TransformOptions gather_options(const Arguments& arguments, const Job& job)
                                   .compensate_density = arguments.has("--density"),
                                   .memory_bytes = job.memory_budget(),
                                   .progress = job.progress()};
-    if (const auto size = arguments.find("--size")) {
-        options.image = parse_size("--size", *size);
-    }
-    if (const auto tolerance = arguments.find("--tolerance")) {
-        options.tolerance = parse_number("--tolerance", *tolerance);
-    }
+    take(arguments, "--size", parse_size, options.image);
+    take(arguments, "--tolerance", parse_number, options.tolerance);
     return options;
 }
 
@@ -29,8 +26,7 @@ void run(const Arguments& arguments) {
     const auto input = io::open_array(arguments["INPUT"]);
     const mri::ArrayTransform transform = [&] {
         const auto timer = job.time("read");
-        const auto file = io::open_array(arguments["--trajectory"]);
-        return mri::ArrayTransform(mri::make_trajectory(file->info().shape, file->read_complex()),
+        return mri::ArrayTransform(io::read_trajectory(arguments["--trajectory"]),
                                    input->info().shape, options);
     }();
     if (transform.projects_slices()) {
@@ -45,11 +41,10 @@ void run(const Arguments& arguments) {
 
     StackWriter& output = job.create_output({transform.output_shape(), io::SampleKind::complex});
     const mri::TransformReport report = transform.run(job.context(), data, output);
-    const Shape& image = transform.image_shape();
     job.record(report.seconds);
-    job.record("size", Shape(image.rbegin(), image.rend()));
+    job.record("size", x_first(transform.image_shape()));
     job.record("tolerance", options.tolerance);
-    job.record("grid", Shape(report.design.grid.rbegin(), report.design.grid.rend()));
+    job.record("grid", x_first(report.design.grid));
     job.record("width", report.design.width);
     job.record("coils_per_pass", report.design.coils_per_pass);
     job.finish();

@@ -1,39 +1,37 @@
 #include "cli/command.hpp"
 #include "cli/job.hpp"
+#include "cli/lengths.hpp"
+#include "cli/options.hpp"
 #include "cli/values.hpp"
+#include "core/complex_floats.hpp"
+#include "runtime/fail.hpp"
 
 #include <reconcl/io.hpp>
 #include <reconcl/mri/reconstruct.hpp>
 
+#include <algorithm>
+
 namespace reconcl::cli {
 namespace {
 
-mri::HostArray read_array(const std::string& path) {
-    const auto file = io::open_array(path);
-    return {file->info().shape, file->read_complex()};
+/// In millimetres. Sizes that are left out repeat the first.
+std::array<double, 3> parse_voxel(std::string_view option, std::string_view text) {
+    std::vector<double> sizes = parse_lengths(option, text, ',');
+    require(sizes.size() <= 3 && std::ranges::min(sizes) > 0,
+            "{}: '{}' is not of the form X[,Y[,Z]] with lengths above zero", option, text);
+    sizes.resize(3, double{sizes.front()});
+    return {1e3 * sizes[0], 1e3 * sizes[1], 1e3 * sizes[2]};
 }
 
 mri::Acquisition read_acquisition(const Arguments& arguments, Job& job) {
     const auto timer = job.time("read");
-    mri::Acquisition acquisition =
-        io::read_acquisition(arguments["KSPACE"], [&](LogLevel level, std::string_view message) {
-            if (level == LogLevel::warning) {
-                job.warn(message);
-            }
-        });
+    mri::Acquisition acquisition = io::read_acquisition(arguments["KSPACE"], job.log(),
+                                                        arguments.find("--layout").value_or(""));
+    take(arguments, "--voxel", parse_voxel, acquisition.voxel);
     if (const auto path = arguments.find("--trajectory")) {
-        const mri::HostArray points = read_array(*path);
-        acquisition.trajectory = mri::make_trajectory(points.shape, points.values);
+        acquisition.trajectory = io::read_trajectory(*path);
     }
     return acquisition;
-}
-
-/// Sets `value` if the option was given.
-template <class Value, class Parse>
-void take(const Arguments& arguments, const std::string& option, Parse parse, Value& value) {
-    if (const auto text = arguments.find(option)) {
-        value = parse(option, *text);
-    }
 }
 
 mri::MapOptions gather_map_options(const Arguments& arguments, const Job& job) {
@@ -48,7 +46,7 @@ mri::MapOptions gather_map_options(const Arguments& arguments, const Job& job) {
 mri::ReconstructOptions gather_options(const Arguments& arguments, Job& job) {
     mri::ReconstructOptions options{gather_map_options(arguments, job)};
     if (const auto method = arguments.find("--method")) {
-        options.method.method = mri::parse_method(*method);
+        options.method.method = mri::method_named(*method);
     }
     take(arguments, "--iterations", parse_count, options.method.iterations);
     take(arguments, "--lambda", parse_number, options.method.lambda);
@@ -58,12 +56,12 @@ mri::ReconstructOptions gather_options(const Arguments& arguments, Job& job) {
     options.method.memory_bytes = job.memory_budget();
     if (const auto maps = arguments.find("--maps")) {
         const auto timer = job.time("read");
-        options.maps = read_array(*maps);
+        options.maps = io::read_maps(*maps, arguments.find("--maps-layout").value_or(""));
+    } else {
+        require(!arguments.has("--maps-layout"), "--maps-layout goes with --maps");
     }
     return options;
 }
-
-Shape x_first(const Shape& shape) { return {shape.rbegin(), shape.rend()}; }
 
 /// The middle slice of the first coil and set, in the middle of the further dimensions.
 Picture middle_picture(const Shape& shape) {
@@ -79,7 +77,7 @@ Picture middle_picture(const Shape& shape) {
 }
 
 void finish(Job& job, const mri::Acquisition& acquisition, const mri::Reconstruction& result) {
-    const mri::Report& report = result.report;
+    const mri::ReconstructReport& report = result.report;
     job.record(report.seconds);
     job.record("matrix", x_first(report.matrix));
     job.record("coils", report.coils);
@@ -90,9 +88,12 @@ void finish(Job& job, const mri::Acquisition& acquisition, const mri::Reconstruc
     {
         const auto timer = job.time("write");
         const auto& [shape, values] = result.array;
-        job.create_output(io::image_info(acquisition, shape), middle_picture(shape))
-            .write({0, as_stack(shape).frames},
-                   {reinterpret_cast<const float*>(values.data()), 2 * values.size()});
+        const io::ArrayInfo info = io::image_info(acquisition, shape);
+        if (info.voxel) {
+            job.record("voxel", std::vector(info.voxel->begin(), info.voxel->end()));
+        }
+        job.create_output(info, middle_picture(shape))
+            .write({0, as_stack(shape).frames}, as_floats(values));
     }
     job.finish();
 }
@@ -103,7 +104,7 @@ void run_recon(const Arguments& arguments) {
     const mri::Acquisition acquisition = read_acquisition(arguments, job);
     const mri::Reconstruction result =
         mri::reconstruct(job.context(), acquisition, std::move(options));
-    const mri::Report& report = result.report;
+    const mri::ReconstructReport& report = result.report;
     job.record("method", std::string(to_string(report.method)));
     job.record("whitened", report.whitened);
     if (report.method != mri::Method::gridding) {
@@ -112,6 +113,10 @@ void run_recon(const Arguments& arguments) {
         if (!arguments.has("--lambda")) {
             job.record("noise", report.solution.noise);
         }
+    }
+    if (report.method != mri::Method::tv && arguments.has("--time-weight")) {
+        job.warn(
+            fmt::format("--time-weight has no effect on the method {}", to_string(report.method)));
     }
     finish(job, acquisition, result);
 }
@@ -128,6 +133,8 @@ std::vector<Option> with_shared_options(const std::string& output, const std::ve
         {"KSPACE", "FILE", "x, y, z, coils; or 1, samples, readouts, coils; or ISMRMRD", true},
         {"OUTPUT", "FILE", output + "; the extension chooses the format", true},
         {"--trajectory", "FILE", "3, samples, readouts, in cycles per field of view"},
+        {"--layout", "AXIS,...", "KSPACE's axes as NumPy lists them, such as slice,coil,y,x"},
+        {"--voxel", "X[,Y[,Z]]", "The voxel size to record in the output, as in 0.9mm"},
         {"--size", "X,Y[,Z]", "The matrix of a trajectory; of Cartesian data, the part to keep"},
         {"--sets", "N", "Of coil maps; 2 unfolds an object larger than the field of view"}};
     options.insert(options.end(), own.begin(), own.end());
@@ -147,6 +154,7 @@ Command mri_recon_command() {
         .options = with_shared_options(
             "The images",
             {{"--maps", "FILE", "x, y, z, coils, sets (default: found by ESPIRiT)"},
+             {"--maps-layout", "AXIS,...", "The axes of --maps, such as coil,y,x"},
              {"--method", "NAME", "gridding, sense, wavelet or tv (default: by the sampling)"},
              {"--iterations", "N", "Default: 30 for sense, 60 for wavelet and tv"},
              {"--lambda", "L", "The penalty's weight, such as 0.01 (default: by the noise)"},

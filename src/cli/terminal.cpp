@@ -33,8 +33,9 @@ constexpr std::string_view erase_line = "\r\033[K";
 
 std::string with_flags(std::string_view message) {
     std::string text(message);
-    for (const std::string_view option : {"angles", "angles_path", "center", "data_path", "flats",
-                                          "key_path", "maps", "method", "size", "white"}) {
+    for (const std::string_view option :
+         {"angles", "angles_path", "center", "data_path", "flats", "key_path", "layout", "maps",
+          "method", "size", "white"}) {
         const std::string quoted = fmt::format("`{}`", option);
         std::string flag = fmt::format("--{}", option);
         std::ranges::replace(flag, '_', '-');

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/job.hpp"
+#include "cli/options.hpp"
 #include "cli/values.hpp"
 #include "runtime/fail.hpp"
 
@@ -49,11 +50,9 @@ Request read_request(const Arguments& arguments, const Shape& input) {
     Request request{.shape = input};
     WaveletOptions& options = request.options;
     options.wavelet = arguments.find("--wavelet").value_or(options.wavelet);
-    if (const auto levels = arguments.find("--levels")) {
-        options.levels = parse_count("--levels", *levels);
-    }
+    take(arguments, "--levels", parse_count, options.levels);
     if (const auto mode = arguments.find("--mode")) {
-        options.mode = parse_wavelet_mode(*mode);
+        options.mode = wavelet_mode_named(*mode);
     }
     if (const auto axes = arguments.find("--axes")) {
         options.axes = parse_axes(*axes, input);

@@ -119,12 +119,15 @@ public:
         report_.distances = {report_.focus->distance};
     }
 
-    void run(StackWriter& images) {
+    void find_pitches() {
         for (const double distance : report_.distances) {
             for (Reconstructor& plan : plans_) {
                 report_.output_pitches.push_back(plan.propagator().output_pitch(distance));
             }
         }
+    }
+
+    void run(StackWriter& images) {
         const std::size_t planes_each = report_.output_pitches.size();
         const auto total = static_cast<double>(frames_.count() * planes_each);
         // A future waits for its thread when it is destroyed, so an error leaves none running.
@@ -231,8 +234,32 @@ Shape output_shape(const Holograms& holograms, const ReconstructOptions& options
             options.channels.size(), frames.image_shape()[0], frames.image_shape()[1]};
 }
 
+std::optional<std::array<double, 3>> output_voxel(const ReconstructReport& report) {
+    const std::vector<Pitch>& pitches = report.output_pitches;
+    const auto differ = [](Pitch a, Pitch b) { return a.x != b.x || a.y != b.y; };
+    if (pitches.empty() || std::ranges::adjacent_find(pitches, differ) != pitches.end()) {
+        return std::nullopt;
+    }
+    const std::vector<double>& z = report.distances;
+    const double step = z.size() > 1 && z.size() == pitches.size() ? z[1] - z[0] : 0;
+    const auto is_uneven = [step](double a, double b) {
+        return std::abs(b - a - step) > 1e-6 * std::abs(step);
+    };
+    const bool is_volume = step != 0 && std::ranges::adjacent_find(z, is_uneven) == z.end();
+    return std::array{pitches[0].x, pitches[0].y, is_volume ? std::abs(step) : pitches[0].x};
+}
+
 ReconstructReport reconstruct(const Context& context, const Holograms& holograms,
                               StackWriter& images, const ReconstructOptions& options) {
+    return reconstruct(
+        context, holograms, [&](const ReconstructReport&) -> StackWriter& { return images; },
+        options);
+}
+
+ReconstructReport
+reconstruct(const Context& context, const Holograms& holograms,
+            const std::function<StackWriter&(const ReconstructReport&)>& open_images,
+            const ReconstructOptions& options) {
     const HologramStack frames = open_frames(holograms, options);
     const Shape& shape = frames.image_shape();
     ReconstructReport report{.distances = options.distances,
@@ -244,7 +271,8 @@ ReconstructReport reconstruct(const Context& context, const Holograms& holograms
     if (report.distances.empty()) {
         pipeline.find_focus();
     }
-    pipeline.run(images);
+    pipeline.find_pitches();
+    pipeline.run(open_images(report));
     return report;
 }
 

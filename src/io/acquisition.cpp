@@ -1,20 +1,58 @@
 #include <reconcl/io/acquisition.hpp>
 
 #include "io/formats.hpp"
+#include "io/kspace_layout.hpp"
+#include "runtime/fail.hpp"
 
 #include <cmath>
 
 namespace reconcl::io {
+namespace {
 
-mri::Acquisition read_acquisition(const Path& path, const LogCallback& log) {
+mri::HostArray read_whole(const Path& path) {
+    const auto array = open_array(path);
+    return {array->info().shape, array->read_complex()};
+}
+
+} // namespace
+
+mri::Acquisition read_acquisition(const Path& path, const LogCallback& log,
+                                  std::string_view layout) {
     const Format* format = find_format(path);
     if (format != nullptr && format->read_acquisition != nullptr) {
         if (auto acquisition = format->read_acquisition(path, log)) {
+            require(layout.empty(), "{} names its own axes, and takes no layout", to_utf8(path));
             return std::move(*acquisition);
         }
     }
-    const auto array = open_array(path);
-    return {.kspace = {array->info().shape, array->read_complex()}};
+    mri::HostArray kspace = read_whole(path);
+    if (!layout.empty()) {
+        return {.kspace = with_layout(std::move(kspace), layout)};
+    }
+    if (format->open != open_cfl && is_doubtful_volume(kspace)) {
+        const bool has_three_axes = kspace.shape.size() == 3;
+        refuse(
+            path,
+            "k-space of {} lacks the peak in the middle of each of its last three axes that a "
+            "volume would have, so name its axes, slowest first: `layout` {}, or {} if it is one",
+            to_string(kspace.shape),
+            has_three_axes ? "coil,y,x or coil,readout,sample" : "slice,coil,y,x or the like",
+            has_three_axes ? "z,y,x" : "coil,z,y,x");
+    }
+    return {.kspace = std::move(kspace)};
+}
+
+mri::HostArray read_maps(const Path& path, std::string_view layout) {
+    mri::HostArray maps = read_whole(path);
+    if (layout.empty()) {
+        return maps;
+    }
+    return with_layout(std::move(maps), layout);
+}
+
+mri::Trajectory read_trajectory(const Path& path) {
+    const mri::HostArray points = read_whole(path);
+    return mri::make_trajectory(points.shape, points.values);
 }
 
 ArrayInfo image_info(const mri::Acquisition& acquisition, const Shape& shape) {

@@ -59,7 +59,7 @@ std::uint64_t work_bytes(const Sampling& sampling, std::size_t coils, std::size_
 
 std::string_view to_string(Method method) { return name_of(method_names, method); }
 
-Method parse_method(std::string_view name) { return value_named(method_names, name, "method"); }
+Method method_named(std::string_view name) { return value_named(method_names, name, "method"); }
 
 Method default_method(bool is_complete, std::size_t frames) {
     if (is_complete) {

@@ -23,6 +23,7 @@ mri::HostArray copy_of(const std::optional<NumpyArray>& array) {
 struct GivenAcquisition {
     explicit GivenAcquisition(const Options& options) {
         options.take("path", path);
+        options.take("layout", layout);
         options.take("kspace", kspace);
         options.take("trajectory", trajectory);
         options.take("noise", noise);
@@ -32,7 +33,7 @@ struct GivenAcquisition {
     [[nodiscard]] mri::Acquisition read(const Context& context) const {
         const auto log = [&](LogLevel level, std::string_view text) { context.log(level, text); };
         mri::Acquisition acquisition =
-            path ? io::read_acquisition(*path, log) : mri::Acquisition{copy_of(kspace)};
+            path ? io::read_acquisition(*path, log, layout) : mri::Acquisition{copy_of(kspace)};
         if (trajectory) {
             acquisition.trajectory = mri::make_trajectory(shape_of_array(*trajectory),
                                                           elements_of<const Complex>(*trajectory));
@@ -47,12 +48,13 @@ struct GivenAcquisition {
     }
 
     std::optional<std::filesystem::path> path;
+    std::string layout;
     std::optional<NumpyArray> kspace, trajectory, noise, calibration;
 };
 
 mri::MethodOptions method_options(const Options& options) {
     mri::MethodOptions settings;
-    options.take("method", settings.method, mri::parse_method);
+    options.take("method", settings.method, mri::method_named);
     options.take("iterations", settings.iterations);
     options.take("lambda_", settings.lambda);
     options.take("time_weight", settings.time_weight);
@@ -94,7 +96,7 @@ nb::tuple reconstruct_mri(const Handle& context, const nb::kwargs& given) {
         result = maps_only ? mri::estimate_maps(call.context(), acquisition, settings)
                            : mri::reconstruct(call.context(), acquisition, std::move(settings));
     });
-    const mri::Report& report = result.report;
+    const mri::ReconstructReport& report = result.report;
     const nb::dict fields =
         maps_only ? nb::dict() : describe_solution(report.method, report.solution);
     fields["seconds"] = report.seconds;

@@ -163,7 +163,7 @@ void bind_wavelets(nb::module_& module) {
         WaveletOptions settings;
         options.take("wavelet", settings.wavelet);
         options.take("levels", settings.levels);
-        options.take("mode", settings.mode, parse_wavelet_mode);
+        options.take("mode", settings.mode, wavelet_mode_named);
         options.take("axes", settings.axes);
         return make_for_type<LinearOperator>(context, is_complex, [&]<class T>(Call& call, T) {
             return std::make_shared<Wavelet<T>>(call.context(), shape, settings);

@@ -1,5 +1,6 @@
 """`reconcl holo propagate` and `reconcl holo recon`, on made and on measured holograms."""
 
+import h5py
 import numpy as np
 from PIL import Image
 from program import ProgramTest, relative_error
@@ -45,6 +46,21 @@ class Propagate(ProgramTest):
         np.testing.assert_allclose(report["output_pitch"], 532e-9 * 5e-3 / 3.45e-6 / np.r_[81, 64])
         power = self.load("out.npy").sum() * np.prod(report["output_pitch"])
         self.assertAlmostEqual(power / (np.sum(BUMP**2) * 3.45e-6**2), 1, delta=1e-4)
+
+    def test_outputs_record_the_voxel_where_all_planes_share_one(self):
+        self.save("field.npy", BUMP)
+        far = 532e-3 * 5e3 / 3.45 / np.r_[81, 64]
+        for distance, method, expected in (
+            ("2mm:1mm:5", "asm", [250, 3.45, 3.45]),
+            ("1mm,2mm,4mm", "asm", [3.45] * 3),
+            ("5mm", "fresnel-fft", far[[0, 1, 0]]),
+            ("5mm,6mm", "fresnel-fft", []),
+        ):
+            words = ("--distance", distance, "--method", method)
+            self.succeeds("holo", "propagate", "field.npy", "out.h5", *OPTICS, *words)
+            with h5py.File(self.folder / "out.h5") as file:
+                voxel = file["exchange/data"].attrs.get("element_size_um", [])
+            np.testing.assert_allclose(voxel, expected, rtol=1e-6)
 
 
 class Recon(ProgramTest):

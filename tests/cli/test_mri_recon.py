@@ -162,9 +162,50 @@ class Simulated(ProgramTest):
             self.save("trajectory.npy", wrong)
             self.fails(2, cause, *RECON, "--trajectory", "trajectory.npy", *size)
 
-    def test_coils_in_the_wrong_dimension_get_a_warning(self):
-        self.save("kspace.npy", self.full[:, 0])
-        self.assertIn("coils outside dimension 3", self.report_of(*RECON)["warnings"][0])
+    def test_coils_in_the_wrong_dimension_of_a_bart_file_get_a_warning(self):
+        self.save_cfl("kspace", self.full[:, 0])
+        report = self.report_of("mri", "recon", "kspace.cfl", "out.npy")
+        self.assertIn("coils outside dimension 3", report["warnings"][0])
+
+    def test_other_layouts_must_be_named(self):
+        coils = self.full[:, 0]
+        bright_middle = coils * np.array([1, 1, 1, 2, 2, 2, 1, 1])[:, None, None]
+        for doubtful in (coils[:2], coils[:3], bright_middle):
+            self.save("kspace.npy", doubtful)
+            self.fails(2, "--layout coil,y,x", *RECON)
+        slices = np.stack([coils, 2 * coils])
+        for layout, kspace, gains in (
+            ("coil,y,x", coils, [1]),
+            ("x,y,coil", coils.T, [1]),
+            ("slice,coil,y,x", slices, [1, 2]),
+            ("y,x,coil,slice", slices.transpose(2, 3, 1, 0), [1, 2]),
+        ):
+            self.save("kspace.npy", kspace)
+            self.fails(2, "--layout", *RECON)
+            self.succeeds(*RECON, "--layout", layout)
+            images = abs(self.load("out.npy")).reshape(-1, SIZE, SIZE)
+            self.assertLess(relative_error(images, np.multiply.outer(gains, self.truth)), 0.01)
+        self.fails(2, "names 3 axes", *RECON, "--layout", "coil,y,x")
+        self.fails(2, "unknown axis 'echo'", *RECON, "--layout", "y,x,coil,echo")
+        self.fails(2, "two axes", *RECON, "--layout", "y,x,coil,sample")
+
+    def test_maps_take_a_layout_too(self):
+        self.save("maps.npy", np.moveaxis(coil_images(SIZE) / np.maximum(self.truth, 1e-9), 0, -1))
+        self.save("kspace.npy", self.full)
+        self.succeeds(*RECON, "--maps", "maps.npy", "--maps-layout", "y,x,coil")
+        self.assertLess(relative_error(self.load("out.npy"), self.truth), 1e-4)
+
+    def test_a_volume_of_one_coil_needs_no_layout_and_keeps_its_voxel(self):
+        volume = np.multiply.outer(np.hanning(12), self.truth)
+        self.save(
+            "kspace.npy", np.fft.fftshift(np.fft.fftn(np.fft.ifftshift(volume), norm="ortho"))
+        )
+        words = ("--method", "gridding", "--voxel", "0.5mm,1mm,2mm")
+        report = self.report_of("mri", "recon", "kspace.npy", "out.h5", *words)
+        self.assertEqual((report["voxel"], report["warnings"]), ([0.5, 1, 2], []))
+        with h5py.File(self.folder / "out.h5") as file:
+            self.assertLess(relative_error(file["exchange/data"][()], volume), 1e-4)
+            self.assertEqual(list(file["exchange/data"].attrs["voxel_size"]), [2, 1, 0.5])
 
 
 class WithOtherPrograms(ProgramTest):

@@ -197,7 +197,7 @@ TEST(Wavelet, NamesWhatIsWrong) {
     EXPECT_TRUE(refuses("no axes", {}, {}));
     EXPECT_TRUE(refuses("2^29", {std::size_t{1} << 30U}, {}));
     EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "choose from periodization",
-                           [] { (void)parse_wavelet_mode("periodic"); }));
+                           [] { (void)wavelet_mode_named("periodic"); }));
 
     Wavelet<float> wavelet(context(), {7});
     auto data = context().allocate<float>(8);

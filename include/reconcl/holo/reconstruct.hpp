@@ -6,6 +6,9 @@
 #include <reconcl/stack.hpp>
 #include <reconcl/stage_times.hpp>
 
+#include <array>
+#include <functional>
+
 namespace reconcl::holo {
 
 /// Frames in the order (hologram, phase step, channel). A field's rows are pairs of floats, so its
@@ -49,5 +52,18 @@ struct ReconstructReport {
 /// hologram is read and the previous plane written, on other threads, while the device works.
 RECONCL_API ReconstructReport reconstruct(const Context& context, const Holograms& holograms,
                                           StackWriter& images, const ReconstructOptions& options);
+
+/// The same for a writer that needs the distances and pitches. `open_images` is called once they
+/// are in the report, which is after any autofocus.
+RECONCL_API ReconstructReport
+reconstruct(const Context& context, const Holograms& holograms,
+            const std::function<StackWriter&(const ReconstructReport&)>& open_images,
+            const ReconstructOptions& options);
+
+/// The pitch along x and y, and the step from plane to plane, in metres. That step is the pitch
+/// along x unless there are several evenly spaced distances at one wavelength. There is no voxel if
+/// the planes differ in pitch.
+[[nodiscard]] RECONCL_API std::optional<std::array<double, 3>>
+output_voxel(const ReconstructReport& report);
 
 } // namespace reconcl::holo

@@ -32,7 +32,7 @@ struct ReconstructOptions : MapOptions {
     std::optional<std::size_t> coils;
 };
 
-struct Report {
+struct ReconstructReport {
     Shape matrix;      ///< On which the problem was solved.
     Shape calibration; ///< The block of the last slice, if maps were found.
     std::size_t coils = 0;
@@ -42,11 +42,12 @@ struct Report {
     Solution solution; ///< That with the largest lambda, among slices and frames.
     StageTimes seconds;
 };
+using Report = ReconstructReport; ///< An older name.
 
 struct Reconstruction {
     /// In BART's dimensions: x, y, z, then coils or 1, sets, and the rest as in the k-space.
     HostArray array;
-    Report report;
+    ReconstructReport report;
 };
 
 /// Removes readout oversampling, whitens and compresses the coils, finds their maps, and

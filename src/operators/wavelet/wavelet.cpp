@@ -119,7 +119,7 @@ private:
 
 std::string_view to_string(WaveletMode mode) { return name_of(mode_names, mode); }
 
-WaveletMode parse_wavelet_mode(std::string_view name) {
+WaveletMode wavelet_mode_named(std::string_view name) {
     return value_named(mode_names, name, "wavelet mode");
 }
 

@@ -44,10 +44,12 @@ def _coil_images(values: ArrayLike | None, name: str) -> Host | None:
     return array[:, None] if array.ndim == 3 else array
 
 
-def _acquisition(kspace: Any, trajectory: ArrayLike | None) -> dict[str, Any]:
+def _acquisition(kspace: Any, trajectory: ArrayLike | None, layout: str | None) -> dict[str, Any]:
     points = None if trajectory is None else packed(trajectory, "trajectory", COMPLEX)
     if is_path(kspace):
-        return {"path": kspace, "trajectory": points}
+        return {"path": kspace, "trajectory": points, "layout": layout}
+    if layout is not None:
+        raise ValueError("layout is for a file: transpose an array instead")
     data = packed(kspace, "kspace", COMPLEX)
     if points is None:
         if data.ndim < 2:
@@ -64,6 +66,7 @@ def reconstruct(
     trajectory: ArrayLike | None = None,
     method: str | None = "wavelet",
     *,
+    layout: str | None = None,
     shape: ShapeLike | None = None,
     maps: ArrayLike | None = None,
     sets: int | None = None,
@@ -87,6 +90,7 @@ def reconstruct(
         kspace: An array as this module describes, or a file, which may be ISMRMRD.
         trajectory: None for Cartesian data.
         method: "gridding", "sense", "wavelet" or "tv". None chooses by the sampling.
+        layout: The axes of a file of k-space, slowest first, such as "slice,coil,y,x".
         shape: The matrix (y, x) or (z, y, x) of a trajectory. Of Cartesian data, the central part
             to keep.
         maps: Coil maps. By default ESPIRiT finds them.
@@ -105,7 +109,7 @@ def reconstruct(
         progress: Called as progress(stage, fraction). Returning False raises `Cancelled`.
     """
     report = as_report(report)
-    acquisition = _acquisition(kspace, trajectory)
+    acquisition = _acquisition(kspace, trajectory, layout)
     if noise is not None:
         noise = packed(noise, "noise", COMPLEX)
         data = acquisition.get("kspace")
@@ -139,6 +143,7 @@ def maps(
     kspace: ArrayLike | Path,
     trajectory: ArrayLike | None = None,
     *,
+    layout: str | None = None,
     shape: ShapeLike | None = None,
     sets: int = 1,
     calibration: ArrayLike | None = None,
@@ -152,7 +157,7 @@ def maps(
     report = as_report(report)
     found, fields = _core.mri_maps(
         context_or_default(context)._handle,
-        **_acquisition(kspace, trajectory),
+        **_acquisition(kspace, trajectory, layout),
         shape=None if shape is None else as_shape(shape),
         sets=sets,
         calibration=_coil_images(calibration, "calibration"),
