@@ -88,8 +88,10 @@ void run(Job& job, const Arguments& arguments, io::ArrayReader& input,
     Shape shape = holo::output_shape(holograms, options);
     shape.erase(std::remove(shape.begin(), shape.end() - 2, 1), shape.end() - 2);
     const bool is_complex = options.reconstructor.output == holo::Output::complex;
+    const auto kind = is_complex ? io::SampleKind::complex : io::SampleKind::real;
+    job.try_output(kind);
     const auto open_images = [&](const holo::ReconstructReport& planned) -> StackWriter& {
-        io::ArrayInfo info{shape, is_complex ? io::SampleKind::complex : io::SampleKind::real};
+        io::ArrayInfo info{shape, kind};
         if (const auto voxel = holo::output_voxel(planned)) {
             info.voxel = {1e6 * (*voxel)[0], 1e6 * (*voxel)[1], 1e6 * (*voxel)[2]};
             info.unit = io::LengthUnit::micrometre;

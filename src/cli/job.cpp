@@ -169,6 +169,12 @@ const Workers& Job::workers(bool overlap_transfers) {
     return workers_;
 }
 
+void Job::try_output(io::SampleKind kind) const {
+    // A writer that is dropped before its commit leaves nothing behind.
+    static_cast<void>(
+        io::create_array(arguments_["OUTPUT"], with_storage({{1, 1}, kind}, arguments_)));
+}
+
 StackWriter& Job::create_output(const io::ArrayInfo& info, std::optional<Picture> shown) {
     output_ = std::make_shared<Output>(
         leads() ? io::create_array(arguments_["OUTPUT"], with_storage(info, arguments_)) : nullptr,

@@ -47,6 +47,8 @@ public:
     [[nodiscard]] std::uint64_t memory_budget() const { return memory_budget_; }
     [[nodiscard]] const Progress& progress() const { return progress_; }
 
+    /// Fails now if OUTPUT cannot be written, for a command that begins it only after long work.
+    void try_output(io::SampleKind kind) const;
     /// Begins the file OUTPUT. The preview shows its middle frame, or else `shown`, which one
     /// write must hold. It takes the magnitude of complex numbers.
     [[nodiscard]] StackWriter& create_output(const io::ArrayInfo& info,

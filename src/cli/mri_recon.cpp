@@ -100,6 +100,7 @@ void finish(Job& job, const mri::Acquisition& acquisition, const mri::Reconstruc
 
 void run_recon(const Arguments& arguments) {
     Job job(arguments, {"KSPACE", "--trajectory", "--maps"});
+    job.try_output(io::SampleKind::complex);
     mri::ReconstructOptions options = gather_options(arguments, job);
     const mri::Acquisition acquisition = read_acquisition(arguments, job);
     const mri::Reconstruction result =
@@ -123,6 +124,7 @@ void run_recon(const Arguments& arguments) {
 
 void run_maps(const Arguments& arguments) {
     Job job(arguments, {"KSPACE", "--trajectory"});
+    job.try_output(io::SampleKind::complex);
     const mri::MapOptions options = gather_map_options(arguments, job);
     const mri::Acquisition acquisition = read_acquisition(arguments, job);
     finish(job, acquisition, mri::estimate_maps(job.context(), acquisition, options));

@@ -1,5 +1,7 @@
 #include <reconcl/io/array_file.hpp>
 
+#include "core/complex_floats.hpp"
+
 namespace reconcl::io {
 namespace {
 
@@ -39,8 +41,7 @@ void write_array(const std::filesystem::path& path, const Shape& shape,
 
 void write_array(const std::filesystem::path& path, const Shape& shape,
                  std::span<const Complex> samples) {
-    write_whole(path, {shape, SampleKind::complex},
-                {reinterpret_cast<const float*>(samples.data()), 2 * samples.size()});
+    write_whole(path, {shape, SampleKind::complex}, as_floats(samples));
 }
 
 } // namespace reconcl::io

@@ -1,5 +1,6 @@
 #include <reconcl/mri/transform.hpp>
 
+#include "core/complex_floats.hpp"
 #include "mri/shapes.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/integers.hpp"
@@ -125,7 +126,7 @@ TransformReport ArrayTransform::run(const Context& context, std::span<const Comp
 
         timer.emplace(report.seconds["write"]);
         output.write({done * frames_per_coil, (done + count) * frames_per_coil},
-                     {reinterpret_cast<const float*>(result.host().data()), 2 * count * outputs});
+                     as_floats(result.host().first(count * outputs)));
         done += count;
     }
     timer.reset();

@@ -127,6 +127,11 @@ class Simulated(ProgramTest):
         self.save("kspace.npy", slices.reshape(2, *[1] * 9, *self.full.shape))
         self.fails(2, "slice 1: there is no calibration region", *RECON)
 
+    def test_a_bad_output_is_named_before_any_work(self):
+        for output, cause in (("out.xyz", "extension"), ("nowhere/out.npy", "nowhere")):
+            errors = self.start(*RECON[:3], output, "--device", "none such").communicate()[1]
+            self.assertIn(cause, errors)
+
     def test_bad_cartesian_input_is_named(self):
         self.fails(2, "unknown method", *RECON, "--method", "grappa")
         self.fails(2, "sets of maps", *RECON, "--sets", 9)

@@ -1,0 +1,17 @@
+// What `reconcl info` says of CT's files.
+#pragma once
+
+#include "cli/command.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace reconcl::cli {
+
+using Facts = nlohmann::ordered_json;
+
+[[nodiscard]] Facts describe_angles(const std::string& path);
+[[nodiscard]] Facts describe_geometry(const std::string& path);
+/// INPUT with the flags applied. It also carries out --save-geometry.
+[[nodiscard]] Facts describe_scan(const Arguments& arguments);
+
+} // namespace reconcl::cli
