@@ -3,7 +3,6 @@
 // rows of the projections as they are.
 
 #include "backproject/cone_windows.cl"
-#include "prelude/masks.cl"
 
 #define PATCH_Y (LANES / PATCH_X)
 #define PATCHES_X (TILE_X / PATCH_X)
@@ -44,8 +43,8 @@ DEVICE floatv sample_under(Slab slab, const Shadow* shadow, GLOBAL const float* 
     floatv sum = zero;
     for (int line = max(first, 0); line <= min(last + 1, slab.rows - 1); ++line) {
         GLOBAL const float* samples = frame + (index_t)line * slab.columns + start;
-        const floatv low = load_masked(samples, slab.columns - start);
-        const floatv high = load_masked(samples + LANES, slab.columns - start - LANES);
+        const floatv low = load_first_lanes(samples, slab.columns - start);
+        const floatv high = load_first_lanes(samples + LANES, slab.columns - start - LANES);
         const floatv value = ADD_SAMPLE(
             zero, left >= 0 ? permute_two(low, high, left - start) : zero,
             left >= -1 ? permute_two(low, high, left + 1 - start) : zero, shadow->across, 1.0f);
