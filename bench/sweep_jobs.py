@@ -165,7 +165,7 @@ def holo(task: str, size: Size) -> Job:
     shape = (size.slices, size.y, size.x)
     data = random_field(shape) if task == "propagate" else 1 + random_field(shape).real / 10
     words = "holo recon --distance 1mm"
-    call = partial(reconcl.holo.reconstruct, data, *LIGHT, 1e-3)
+    call: Callable[..., object] = partial(reconcl.holo.reconstruct, data, *LIGHT, 1e-3)
     if task == "propagate":
         words = "holo propagate --distance 1mm"
         call = partial(lambda: [*map(partial(propagator(size).propagate, distances=1e-3), data)])

@@ -63,6 +63,15 @@ bool is_undersampled(std::span<const float> points, const Shape& coarse) {
     return 20 * static_cast<std::size_t>(std::ranges::count(cells, Complex())) > cells.size();
 }
 
+/// Long series and volumes crowd the centre with points. Toeplitz embedding then repays its
+/// programs, but must be exact enough for the small damping to keep it positive.
+NufftOptions fit_options(std::size_t points, std::size_t coils) {
+    if (points > 30'000) {
+        return {.batch = coils, .tolerance = 1e-4};
+    }
+    return {.batch = coils, .tolerance = 1e-3, .normal = NormalForm::pair};
+}
+
 } // namespace
 
 // The fit is poor near the edge of its own k-space, so that lies outside the block.
@@ -90,9 +99,8 @@ CenterFit::CenterFit(const Context& context, const Sampling& sampling, std::size
                      std::size_t size)
     : context_(context), coils_(coils), samples_(sampling.samples()), center_(sampling, size),
       block_(covered_block(center_.points, center_.coarse, size)),
-      nufft_(std::make_shared<Nufft>(
-          context, center_.points, center_.coarse,
-          NufftOptions{.batch = coils, .tolerance = 1e-3, .normal = NormalForm::pair})),
+      nufft_(std::make_shared<Nufft>(context, center_.points, center_.coarse,
+                                     fit_options(center_.indices.size(), coils))),
       weigh_(context, {center_.indices.size()}, nufft_->range(), nufft_->range()), solver_(nufft_),
       fft_(context, nufft_->domain(), axes_from(1, nufft_->domain())),
       roots_(context.allocate<float>(center_.indices.size())),

@@ -234,6 +234,17 @@ TEST(Pipeline, KeepsTheCalibrationWithinTheBudget) {
     EXPECT_GT(refused, 0U);
 }
 
+TEST(Calibration, RepeatedFramesGiveTheBlockOfOne) {
+    const mri::Sampling one = spokes(24, 60);
+    const Values kspace = simulate(one, ring_maps(one.image, 4), discs(one.image));
+    const auto block = [&](std::size_t frames) {
+        return mri::resampled_calibration(quick_context(), mri::FrameData(frames, kspace),
+                                          one.select(std::vector<std::size_t>(frames)), 12)
+            .values;
+    };
+    EXPECT_LT(relative_error(block(20), block(1)), 2e-3); // So many take the Toeplitz form.
+}
+
 TEST(Pipeline, CalibratesADynamicRadialSeries) {
     const std::size_t frames = 6;
     const mri::Sampling sampling = spokes(32, 8, frames);
