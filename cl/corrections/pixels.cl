@@ -85,20 +85,53 @@ KERNEL GROUP_SIZE(GROUP, 1,
     }
 }
 
-// The means of `across` columns by `down` rows. Columns that are left over are dropped.
-KERNEL GROUP_SIZE(GROUP, 1, 1) void bin_pixels(GLOBAL const float* RESTRICT block, int columns,
-                                               int across, int down,
+// What the pixels of a bin that are no brighter than the dark lack, if they are dead. In a faint
+// beam they have only counted no photon, which belongs in the sum.
+DEVICE float lost_counts(GLOBAL const float* counts, GLOBAL const float* flat,
+                         GLOBAL const float* dark, int columns, int across, int down) {
+    float2 live = make_float2(0.0f, 0.0f); // The signal, and the open beam.
+    float2 silent = make_float2(0.0f, 0.0f);
+    float silent_pixels = 0.0f;
+    for (int row = 0; row < down; ++row) {
+        for (int i = row * columns; i < row * columns + across; ++i) {
+            const float2 pixel = make_float2(counts[i] - dark[i], flat[i] - dark[i]);
+            if (pixel.x > 0.0f) {
+                live = live + pixel;
+            } else {
+                silent = silent + pixel;
+                silent_pixels += 1.0f;
+            }
+        }
+    }
+    const float transmission = live.y > 0.0f ? live.x / live.y : 0.0f;
+    const float expected = transmission * silent.y;
+    return transmission > 0.02f && expected > 30.0f * silent_pixels ? expected - silent.x : 0.0f;
+}
+
+// The means of `across` columns by `down` rows. Columns that are left over are dropped. Only views
+// that hold `counts` have a flat and a dark.
+KERNEL GROUP_SIZE(GROUP, 1, 1) void bin_pixels(GLOBAL const float* RESTRICT block, int rows,
+                                               int columns, int across, int down, int counts,
+                                               GLOBAL const float* flat, GLOBAL const float* dark,
                                                GLOBAL float* RESTRICT binned) {
     const int width = columns / across;
     const float share = 1.0f / (float)(across * down);
     block += (index_t)group_id(0) * down * columns;
     binned += (index_t)group_id(0) * width;
+    flat += (index_t)(group_id(0) * down % rows) * columns;
+    dark += (index_t)(group_id(0) * down % rows) * columns;
     for (int column = local_id(0); column < width; column += GROUP) {
+        const int corner = column * across;
         float sum = 0.0f;
+        int is_silent = 0;
         for (int row = 0; row < down; ++row) {
-            for (int i = 0; i < across; ++i) {
-                sum += block[row * columns + column * across + i];
+            for (int i = corner + row * columns; i < corner + row * columns + across; ++i) {
+                sum += block[i];
+                is_silent |= counts && block[i] <= dark[i];
             }
+        }
+        if (is_silent) {
+            sum += lost_counts(block + corner, flat + corner, dark + corner, columns, across, down);
         }
         binned[column] = share * sum;
     }

@@ -73,6 +73,17 @@ TEST(Binning, SumsCountsBeforeTheLogarithm) {
     }));
 }
 
+TEST(Binning, LeavesOutAPixelThatIsDeadInABrightBeam) {
+    const StackShape shape{2, 4, 9};
+    const ct::Geometry geometry = half_turn(shape.columns, shape.frames, shape.rows);
+    Readers keep(geometry);
+    const auto count = [](size_t v, size_t r, size_t c) { return r == 2 || c == v ? 0 : 3000; };
+    const ct::Scan scan{.projections = keep(stack_of(shape, count)), .white = 60000};
+    EXPECT_LT(relative_error(corrected(scan, geometry, {.binning = 2}),
+                             Samples(2 * 2 * 4, std::log(20.0F))),
+              1e-6);
+}
+
 TEST(Binning, ABinnedPixelLiesInTheMiddleOfItsParts) {
     ct::Geometry circle = cone(23, 4, 14);
     circle.detector.center_column = 9.3;

@@ -55,9 +55,11 @@ void RawPixels::remove_outliers(View<float> samples, std::size_t views, const Ra
                     static_cast<float>(outlier_threshold_.value_or(0)));
 }
 
-void RawPixels::bin(View<const float> samples, std::size_t columns, View<float> binned) const {
-    bin_pixels_(schedule_.grid(samples.size() / columns / binning_.rows), samples, to_int(columns),
-                to_int(binning_.columns), to_int(binning_.rows), binned);
+void RawPixels::bin(View<const float> samples, StackShape shape, const FlatField& field,
+                    View<float> binned) const {
+    bin_pixels_(schedule_.grid(samples.size() / shape.columns / binning_.rows), samples,
+                to_int(shape.rows), to_int(shape.columns), to_int(binning_.columns),
+                to_int(binning_.rows), field.flat.empty() ? 0 : 1, field.flat, field.dark, binned);
 }
 
 RawFrames RawPixels::run(const RawFrames& frames) {
@@ -71,7 +73,7 @@ RawFrames RawPixels::run(const RawFrames& frames) {
             remove_outliers(batch, count, frames);
         }
         if (binning_.is_needed()) {
-            bin(batch, columns, work_);
+            bin(batch, frames.shape, frames.flat_field(), work_);
             context_.copy(work_.view().first(count * binned),
                           frames.samples.subview(first * binned, count * binned));
         }
@@ -80,7 +82,7 @@ RawFrames RawPixels::run(const RawFrames& frames) {
         return frames;
     }
     if (frames.holds_counts()) {
-        bin(frames.calibration, columns, calibration_);
+        bin(frames.calibration, frames.shape, {}, calibration_);
     }
     return {frames.samples.first(views * binned),
             {views, rows / binning_.rows, columns / binning_.columns},

@@ -32,7 +32,8 @@ public:
 
 private:
     void remove_outliers(View<float> samples, std::size_t views, const RawFrames& frames);
-    void bin(View<const float> samples, std::size_t columns, View<float> binned) const;
+    void bin(View<const float> samples, StackShape shape, const FlatField& field,
+             View<float> binned) const;
 
     Context context_;
     std::optional<double> outlier_threshold_;
