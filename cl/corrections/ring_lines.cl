@@ -20,6 +20,7 @@
 #define STRENGTH 16       // How much a jump changes during the scan,
 #define MISFIT 17         // how badly its course fits,
 #define DOUBT 18          // and how rough the object is there.
+#define MOTION 19         // The part of SPREAD that is the object and not noise.
 #define MEANS NAMED_LINES // One line for each arc.
 #define COURSES (NAMED_LINES + MOST_ARCS) // For each arc, the fitted jump from the column before.
 
@@ -56,10 +57,16 @@ DEVICE floatv only_within(floatv value, int first, int lowest, int highest) {
     return column >= lowest && column <= highest ? value : zero;
 }
 
-DEVICE floatv curvature_of(Row row, int line, int first) {
+// The second difference in steps of so many columns.
+DEVICE floatv curvature_over(Row row, int line, int first, int step) {
     const floatv here = get(row, line, first);
-    return only_within((get(row, line, first - 1) - here) + (get(row, line, first + 1) - here),
-                       first, 1, row.columns - 2);
+    return only_within((get(row, line, first - step) - here) +
+                           (get(row, line, first + step) - here),
+                       first, step, row.columns - 1 - step);
+}
+
+DEVICE floatv curvature_of(Row row, int line, int first) {
+    return curvature_over(row, line, first, 1);
 }
 
 DEVICE floatv largest_near(Row row, int line, int first, int reach) {

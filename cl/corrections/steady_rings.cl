@@ -3,6 +3,7 @@
 // for the offsets at a stripe, and for the object's curvature at an edge.
 
 #include "corrections/ring_lines.cl"
+#include "corrections/stripes.cl"
 
 KERNEL GROUP_SIZE(GROUP, 1, 1) void find_usual_curvature(GLOBAL float* work, int columns,
                                                          int arcs) {
@@ -17,6 +18,21 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void find_usual_curvature(GLOBAL float* work, int
         put(row, USUAL_CURVATURE, first, median_of(curvatures, arcs));
         put(row, MAGNITUDE, first, magnitude / (float)arcs);
     }
+}
+
+// How much the arcs differ in their curvature summed over seven columns, scaled to leave white
+// noise as it is. A pixel's noise all but cancels in that sum, and the moving object does not.
+DEVICE floatv broad_spread(Row row, int arcs, int first) {
+    floatv bends[MOST_ARCS];
+    floatv mean = 0.0f;
+    for (int arc = 0; arc < arcs; ++arc) {
+        bends[arc] = curvature_over(row, MEANS + arc, first, 4);
+        mean += bends[arc] / (float)arcs;
+    }
+    for (int arc = 0; arc < arcs; ++arc) {
+        bends[arc] = fabs(bends[arc] - mean);
+    }
+    return median_of(bends, arcs) / sqrt(44.0f);
 }
 
 // An arc has much the same weight in neighbouring columns, so that its noise cancels when the
@@ -37,15 +53,20 @@ KERNEL GROUP_SIZE(GROUP, 1, 1) void average_curvature(GLOBAL float* work, int co
             ranked[arc] = distances[arc] = sqrt(sum / 3.0f);
         }
         const floatv spread = 1.5f * median_of(ranked, arcs) + 1e-15f;
+        // Where the arcs differ only by noise, they count nearly alike.
+        const floatv broad = 2.25f * broad_spread(row, arcs, first);
+        const floatv motion = lesser(spread, broad + spread * beyond(broad, 0.55f * spread));
+        const floatv limit = spread + 0.7f * (spread - motion);
         floatv sum = 0.0f;
         floatv total = 0.0f;
         for (int arc = 0; arc < arcs; ++arc) {
-            const floatv weight = beyond(spread, distances[arc]);
+            const floatv weight = beyond(limit, distances[arc]);
             sum += weight * curvature_of(row, MEANS + arc, first);
             total += weight;
         }
         put(row, CURVATURE, first, sum / total);
         put(row, SPREAD, first, spread);
+        put(row, MOTION, first, motion);
     }
 }
 
@@ -69,64 +90,6 @@ KERNEL GROUP_SIZE(1, 1, 1) void measure_row(GLOBAL float* work, int columns) {
     }
     line_of(row, SCALES)[0] = high / 1.28f;
     line_of(row, SCALES)[1] = mean;
-}
-
-// The short window suits sharp stripes, and the long one blurred stripes.
-KERNEL GROUP_SIZE(GROUP, 1, 1) void find_jumps(GLOBAL float* work, int columns, int widest) {
-    const Row row = row_of_group(work, columns);
-    FOR_EACH_COLUMN(first, columns) {
-        for (int kind = 0; kind < 2; ++kind) {
-            put(row, JUMPS + kind, first,
-                above_median(row, CURVATURE, first, kind ? max(widest / 2, 2) : 2));
-        }
-    }
-}
-
-// The jumps at a cylinder's edge all go one way, and a running median keeps such a rise exactly.
-KERNEL GROUP_SIZE(GROUP, 1, 1) void find_stripes(GLOBAL float* work, int columns, int widest) {
-    const Row row = row_of_group(work, columns);
-    FOR_EACH_COLUMN(first, columns) {
-        for (int kind = 0; kind < 2; ++kind) {
-            put(row, STRIPES + kind, first, above_median(row, JUMPS + kind, first + 1, widest));
-        }
-    }
-}
-
-// How far from smooth the profile is that a stripe leaves. Under a tube's wall it has kinks and a
-// step.
-DEVICE floatv unevenness(Row row, int kind, int first, int reach) {
-    floatv kink = 0.0f;
-    floatv height = 0.0f;
-    floatv lowest = FLT_MAX;
-    floatv highest = -FLT_MAX;
-    for (int column = first - reach; column <= first + reach; ++column) {
-        const floatv jump = get(row, JUMPS + kind, column);
-        kink = greater(
-            kink, fabs(get(row, CURVATURE, column) + jump - get(row, JUMPS + kind, column + 1)));
-        height += jump;
-        lowest = lesser(lowest, height - get(row, STRIPES + kind, column));
-        highest = greater(highest, height - get(row, STRIPES + kind, column));
-    }
-    return 5.0f * fmax(kink - 1.5f * noise(row), 0.0f) +
-           5.0f * (float)kind * fmax(highest - lowest - 4.0f * noise(row), 0.0f);
-}
-
-KERNEL GROUP_SIZE(GROUP, 1, 1) void judge_stripes(GLOBAL float* work, int columns, int widest) {
-    const Row row = row_of_group(work, columns);
-    const int reach = widest / 2 + 1;
-    FOR_EACH_COLUMN(first, columns) {
-        const floatv motion = 0.5f * largest_near(row, SPREAD, first, reach);
-        floatv ring = 0.0f;
-        for (int kind = 0; kind < 2; ++kind) {
-            const floatv caution =
-                0.4f + 3.0f * is_massive(row, largest_near(row, STRIPES + kind, first, reach));
-            floatv stripe = get(row, STRIPES + kind, first);
-            stripe *= beyond(stripe, 4.5f * noise(row) +
-                                         caution * (unevenness(row, kind, first, reach) + motion));
-            ring = fabs(stripe) > fabs(ring) ? stripe : ring;
-        }
-        put(row, RING, first, ring);
-    }
 }
 
 DEVICE floatv object_curvature(Row row, int first) {
@@ -187,10 +150,10 @@ KERNEL GROUP_SIZE(1, 1, 1) void solve_rings(GLOBAL float* work, int columns, int
     float2 right = make_float2(0.0f, 0.0f);
     float beside = 0.0f;
     for (int c = 1; c < columns - 1; ++c) {
-        const float spread = line_of(row, SPREAD)[c];
+        const float motion = line_of(row, MOTION)[c];
         // The factor keeps the pivot positive in spite of rounding.
         const float pivot = 1.000002f * (variance[c - 1] + 4.0f * variance[c] + variance[c + 1]) +
-                            least_bend + spread * spread / (float)arcs +
+                            least_bend + motion * motion / (float)arcs +
                             line_of(row, BEND_VARIANCE)[c] - diagonal.x;
         const float next = -2.0f * (variance[c] + variance[c + 1]) - beside;
         const float value = line_of(row, CURVATURE)[c] - line_of(row, TREND)[c] - right.x;

@@ -107,6 +107,31 @@ TEST(Rings, ACylinderOnTheAxisKeepsItsValueAndEdgeAmongThem) {
     EXPECT_LT(error_at_the_edge(true), 1.25 * error_at_the_edge(false));
 }
 
+/// By what factor rings fall, over some patterns of gain errors up to `gain`.
+double fall_in(const Samples& integrals, double gain) {
+    const Samples truth = slice_of(integrals, false);
+    double before = 0;
+    double after = 0;
+    for (unsigned seed = 1; seed <= 6; ++seed) {
+        const Samples flawed = with_flaw(
+            integrals, [&, gains = random_reals(width, seed)](size_t, size_t column, double) {
+                return gain * gains[column];
+            });
+        before += relative_error(slice_of(flawed, false), truth);
+        after += relative_error(slice_of(flawed, true), truth);
+    }
+    return before / after;
+}
+
+TEST(Rings, TheEdgeOfACylinderOrTubeIsNotTakenForAStripe) {
+    EXPECT_GT(fall_in(sinogram({cylinder(0.005, 90.4)}), 0.02), 2);
+    EXPECT_GT(fall_in(sinogram({cylinder(0.03, 90), cylinder(-0.025, 80)}), 0.06), 1.5);
+}
+
+TEST(Rings, FallInNoiseThatIsStrongerThanThey) {
+    EXPECT_GT(fall_in(with_noise(sinogram(body), 0.03F), 0.02), 5);
+}
+
 TEST(Rings, AreFoundAlikeInAnyUnitAndNotInAnEmptyScan) {
     const Samples flawed = with_flaw(sinogram(body), of_every_pixel);
     const Samples expected = corrected(flawed, geometry, {.rings = true});

@@ -6,7 +6,7 @@ namespace reconcl::ct {
 namespace {
 
 // The layout of cl/corrections/ring_lines.cl.
-constexpr std::size_t named_lines = 19;
+constexpr std::size_t named_lines = 20;
 constexpr std::size_t margin = RingRemover::widest_ring + 32;
 
 std::size_t batch_rows(const Context& context, StackShape largest) {
