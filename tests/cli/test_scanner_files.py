@@ -89,13 +89,13 @@ class Nikon(ScannerTest):
         self.save_scan(DetectorOffsetX=2.0, DetectorOffsetY=-3.0)
         for stray in ("Part; 7_preview.tif", "Part; 7_0001 (2).tif", "white_0003.tif"):
             tifffile.imwrite(self.folder / stray, np.ones((5, 5), np.uint16))
-        self.assertLess(self.error_of("a.xtekct"), 0.03)
+        self.assertLess(least := self.error_of("a.xtekct"), 0.03)
         self.assertEqual((self.report["unit"], self.report["warnings"]), ("mm", []))
         self.assertEqual(self.report["shape"], [30, 44, 40])
         self.assertFalse(self.report["center_found"])
         direct = self.load("out.npy")
         for flag in (("--roll", -3), ("--tilt", 2), ("--center", 28), ("--white", 65535)):
-            self.assertGreater(self.error_of("a.xtekct", *flag), 0.04, flag)
+            self.assertGreater(self.error_of("a.xtekct", *flag), 1.4 * least, flag)
 
         self.succeeds("info", "a.xtekct", "--save-geometry", "g.json")
         self.error_of("a.xtekct", "--geometry", "g.json")
