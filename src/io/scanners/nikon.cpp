@@ -99,7 +99,7 @@ void set_angles(const Settings& settings, std::size_t views, Scan& scan) {
             double worst = 0;
             for (std::size_t view = 0; view < views; ++view) {
                 const double apart = sign * (logged[view] - logged[0]) - moved[view];
-                worst = std::max(worst, std::abs(ct::signed_angle(apart)));
+                worst = std::max(worst, std::abs(std::remainder(apart, 360)));
             }
             return worst;
         };
