@@ -21,6 +21,7 @@ std::array<std::atomic<std::size_t>, fault_names.size()> steps{};
 std::atomic<Fault> chosen{};
 std::atomic<std::size_t> chosen_step = 0;
 std::atomic<bool> poses_as_gpu = false;
+thread_local bool is_compiling = false;
 
 std::atomic<std::size_t>& steps_of(Fault fault) {
     return steps.at(static_cast<std::size_t>(fault));
@@ -63,7 +64,8 @@ void report(cl_int* place, cl_int status) {
 bool is_own_code(void* address) {
     Dl_info symbol{};
     link_map* module = nullptr;
-    return dladdr1(address, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) != 0 &&
+    return !is_compiling &&
+           dladdr1(address, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) != 0 &&
            (*module->l_name == '\0' || std::strstr(module->l_name, "libreconcl") != nullptr) &&
            // Other libraries share the templates that a program exports.
            (symbol.dli_sname == nullptr || std::strstr(symbol.dli_sname, "reconcl") != nullptr);
@@ -133,6 +135,15 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t siz
     } else if (poses_as_gpu && value != nullptr && name == CL_DEVICE_HOST_UNIFIED_MEMORY) {
         *static_cast<cl_bool*>(value) = CL_FALSE;
     }
+    return status;
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* options, void(CL_CALLBACK* notify)(cl_program, void*),
+                      void* user) {
+    is_compiling = true;
+    const cl_int status = HIDDEN(clBuildProgram)(program, count, devices, options, notify, user);
+    is_compiling = false;
     return status;
 }
 

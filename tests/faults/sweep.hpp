@@ -79,6 +79,10 @@ private:
     }
 
     static ::testing::AssertionResult names_the_cause(Fault fault, reconcl_status status) {
+        // VkFFT does not tell why a launch failed, so its message names both causes.
+        if (fault == Fault::lazy_allocation && refused("VkFFT", status, RECONCL_DEVICE_FAILURE)) {
+            return refused("out of memory", status, RECONCL_DEVICE_FAILURE);
+        }
         return fault == Fault::lost_device || fault == Fault::lost_unnoticed
                    ? refused("driver", status, RECONCL_DEVICE_FAILURE)
                    : refused("out of memory", status, RECONCL_OUT_OF_MEMORY);

@@ -5,6 +5,8 @@
 
 #include <tiffio.h>
 
+#include <clocale>
+#include <locale>
 #include <numbers>
 
 namespace reconcl::test {
@@ -67,6 +69,30 @@ TEST(Bart, HeadersOfOtherWritersAreRead) {
             << header;
     }
     EXPECT_TRUE(is_refused(put(folder / "a.hdr", "ENVI\nsamples = 3\n"), "not a BART header"));
+}
+
+TEST(Files, NumbersAreTheSameUnderADecimalComma) {
+    if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) {
+        GTEST_SKIP() << "the de_DE.UTF-8 locale is not installed";
+    }
+    std::locale::global(std::locale("de_DE.UTF-8"));
+    const std::shared_ptr<void> restore(nullptr,
+                                        [](void*) { std::locale::global(std::locale::classic()); });
+    const ScratchFolder folder;
+    EXPECT_EQ(io::read_angles(put(folder / "a.txt", "0.5\n1.250\n")), (std::vector{0.5, 1.25}));
+    const ct::Geometry geometry =
+        ct::parse_geometry(R"({"detector": {"size": [1200, 2], "pitch": 0.25}, "angles": [1.5]})");
+    EXPECT_EQ(ct::parse_geometry(io::geometry_text(geometry)).detector.pitch[0], 0.25);
+    for (const char* name : {"Größe.NPY", "Größe.CFL", "Größe.TIF", "Größe.H5", "Größe.NII.GZ"}) {
+        const io::ArrayInfo info{{2, 3, 1200}, io::SampleKind::real, {{0.5, 0.5, 1.25}}};
+        const auto file = io::create_array(folder / name, info);
+        file->write({0, 2}, ramp(info.shape));
+        file->commit();
+        const auto array = io::open_array(folder / name);
+        EXPECT_EQ(array->read_real(), ramp(info.shape)) << name;
+        EXPECT_EQ(array->info().shape, info.shape) << name;
+        EXPECT_EQ(array->info().voxel.value_or(*info.voxel), info.voxel) << name;
+    }
 }
 
 TEST(Limits, StopLongListsAndDeepNesting) {
