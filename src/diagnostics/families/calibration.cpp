@@ -149,6 +149,55 @@ private:
     Array<Complex> data_, mixed_, cropped_;
 };
 
+/// Coils that see one signal with different gains, which are then the leading component.
+class Compression final : public Workload {
+public:
+    Compression(const Context& context, std::size_t coils, std::size_t samples)
+        : context_(context), gains_(uniform_complexes(coils, 1)), data_(upload_data(samples)) {}
+
+    void run() override {
+        matrix_ = mri::compression_matrix(context_, data_, gains_.size(), {.coils = 1});
+    }
+
+    double error() override {
+        run();
+        Wide overlap;
+        for (std::size_t coil = 0; coil < gains_.size(); ++coil) {
+            overlap += matrix_.values[coil] * gains_[coil];
+        }
+        RelativeError error;
+        for (std::size_t coil = 0; coil < gains_.size(); ++coil) {
+            error.add(overlap * conj(Wide(matrix_.values[coil])), gains_[coil]);
+        }
+        return error.value();
+    }
+
+    [[nodiscard]] double tolerance() const override { return 1e-5; }
+
+    [[nodiscard]] Cost cost() const override {
+        const auto values = static_cast<double>(data_.size());
+        return {.units = values,
+                .unit = "samples",
+                .bytes = sizeof(Complex) * values,
+                .flops = 4 * values * static_cast<double>(gains_.size())};
+    }
+
+private:
+    [[nodiscard]] Array<Complex> upload_data(std::size_t samples) const {
+        const std::vector<Complex> signal = uniform_complexes(samples, 2);
+        std::vector<Complex> data;
+        for (std::size_t i = 0; i < gains_.size() * samples; ++i) {
+            data.push_back(gains_[i / samples] * signal[i % samples]);
+        }
+        return context_.upload(data);
+    }
+
+    Context context_;
+    std::vector<Complex> gains_;
+    Array<Complex> data_;
+    mri::CoilMatrix matrix_;
+};
+
 std::vector<Case> cases(Scale scale) {
     const bool tiny = scale == Scale::tiny;
     const std::size_t coils = tiny ? 5 : 16;
@@ -158,7 +207,9 @@ std::vector<Case> cases(Scale scale) {
     return {make_case<Maps>(fmt::format("ESPIRiT {}, {} coils", to_string(image), coils), coils,
                             std::size_t{tiny ? 8U : 24U}, image),
             make_case<MixAndCrop>(fmt::format("mix {} coils, crop {}", coils, to_string(readouts)),
-                                  coils, readouts[0], readouts[1])};
+                                  coils, readouts[0], readouts[1]),
+            make_case<Compression>(fmt::format("compress {} coils", coils), coils,
+                                   element_count(readouts))};
 }
 
 } // namespace

@@ -191,7 +191,7 @@ std::vector<Case> cases(Scale scale) {
         return {cone_case("upright", {size / 2, size, size}),
                 cone_case("tilted", {size / 8, size, size}, {.roll_degrees = 1})};
     }
-    return {cone_case("upright", {5, 19, 21}),
+    return {cone_case("upright", {5, 19, 21}), cone_case("thin", {5, 2, 21}),
             cone_case("tilted", {3, 19, 21}, {.roll_degrees = 9}),
             cone_case("curved, coarse voxels", {3, 70, 90}, {.voxel = 13, .curved = true}),
             make_case<Transpose>("transpose 2 x 5 x 9", StackShape{2, 5, 9})};
