@@ -1,4 +1,4 @@
-"""Draws the README's picture from three public scans, each reconstructed with the defaults.
+"""Draws the README's picture from three public scans, each reconstructed by one command.
 
 Usage: make_overview.py DATA, the folder that RECONCL_TEST_DATA names.
 """
@@ -24,7 +24,7 @@ class Panel(NamedTuple):
 
 
 PANELS = {
-    "ct": Panel("CT", "tooth/tooth.h5", "--slices 0:1", 0.65),
+    "ct": Panel("CT", "tooth/tooth.h5", "--slices 0:1 --rings", 0.65),
     "mri": Panel("MRI", "siemens-phantom/ksp.cfl", "", 1),
     "holo": Panel(
         "Holography",
