@@ -21,6 +21,11 @@ class DevicesTest(ProgramTest):
         broken = {"RECONCL_KERNEL_DIR": "cl"}
         self.fails(3, "wrong answers", "check", "--family", "peak", env=broken)
 
+    def test_check_does_not_doubt_its_own_scans(self):
+        process = self.start("check", "--family", "project")
+        _, errors = process.communicate()
+        self.assertEqual((process.returncode, errors), (0, ""))
+
     def test_bench_writes_files_that_merge(self):
         self.succeeds("bench", "--device", 0, "--family", "peak", "--json", "a.json")
         (first,) = json.loads(self.read("a.json"))["benchmarks"]

@@ -109,38 +109,40 @@ private:
     Array<float> returned_;
 };
 
-/// A line of voxels, seen once from the side and lying between two rows, is the blend of those
-/// rows.
+/// Each voxel of a line on the axis, lying between two rows, is the blend of those rows.
 class SliceBetweenRows final : public Workload {
 public:
     explicit SliceBetweenRows(const Context& context) : context_(context) {}
 
     void run() override {
-        const Geometry geometry{.detector = {.columns = columns, .rows = 2, .center_row = 0.25},
-                                .angles = {0},
-                                .volume = {{columns, 1, 1}}};
-        line_ = reconstruct(context_, rows_, geometry, {Method::sirt, {.iterations = 1}});
+        const Geometry geometry{
+            .detector = {.columns = 1, .rows = slices + 1, .center_row = middle(slices) + 0.25},
+            .angles = {0, 90},
+            .volume = {{1, 1, slices}}};
+        std::vector<float> views = rows_;
+        views.insert(views.end(), rows_.begin(), rows_.end());
+        line_ = reconstruct(context_, views, geometry, {Method::sirt, {.iterations = 1}});
     }
 
     double error() override {
         run();
         RelativeError error;
-        for (std::size_t i = 0; i < columns; ++i) {
-            error.add(line_[i], std::lerp(rows_[i], rows_[columns + i], 0.25F));
+        for (std::size_t i = 0; i < slices; ++i) {
+            error.add(line_[i], std::lerp(rows_[i], rows_[i + 1], 0.25F));
         }
         return error.value();
     }
 
     [[nodiscard]] double tolerance() const override { return 1e-5; }
     [[nodiscard]] Cost cost() const override {
-        return {columns, "voxel updates", 3 * columns * sizeof(float), 4 * columns};
+        return {2 * slices, "voxel updates", 3 * slices * sizeof(float), 8 * slices};
     }
 
 private:
-    static constexpr std::size_t columns = 19;
+    static constexpr std::size_t slices = 19;
 
     Context context_;
-    std::vector<float> rows_ = uniform_reals(2 * columns, 2);
+    std::vector<float> rows_ = uniform_reals(slices + 1, 2);
     std::vector<float> line_;
 };
 
